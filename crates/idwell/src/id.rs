@@ -1,0 +1,122 @@
+//! An ID of any kind, and the integer IDs that generators issue.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::codec::{ascii, write_decimal};
+use crate::format::Bits;
+use crate::{Error, ObjectId, Result, Uuid};
+
+/// An ID of any kind. It prints as its canonical text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Id {
+    /// A UUID of any version or variant.
+    Uuid(Uuid),
+    /// A MongoDB ObjectId.
+    ObjectId(ObjectId),
+    /// A Snowflake or a ticket.
+    Integer(u64),
+}
+
+impl Id {
+    /// Appends the canonical text, which is ASCII.
+    #[inline]
+    pub fn write(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Uuid(id) => out.extend_from_slice(&crate::uuid::encode(*id)),
+            Self::ObjectId(id) => out.extend_from_slice(&id.encode()),
+            Self::Integer(id) => write_decimal(*id, out),
+        }
+    }
+
+    pub(crate) fn bits(&self) -> Bits {
+        match self {
+            Self::Uuid(id) => id.as_u128().into(),
+            Self::ObjectId(id) => id.to_u128().into(),
+            Self::Integer(id) => u128::from(*id).into(),
+        }
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = Vec::with_capacity(36);
+        self.write(&mut text);
+        f.pad(ascii(&text))
+    }
+}
+
+/// A Snowflake or a ticket. It is below 2^63, so it fits a database's `bigint`.
+///
+/// It serializes as a string, because JavaScript rounds numbers above 2^53.
+///
+/// ```
+/// let id: idwell::Id64 = "175928847299117063".parse()?;
+/// assert_eq!(i64::from(id), 175928847299117063);
+/// # Ok::<(), idwell::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Id64(u64);
+
+impl Id64 {
+    /// `id` is below 2^63.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub const fn issued(id: u64) -> Self {
+        Self(id)
+    }
+}
+
+impl From<Id64> for i64 {
+    #[inline]
+    fn from(id: Id64) -> Self {
+        id.0 as i64
+    }
+}
+
+impl From<Id64> for u64 {
+    #[inline]
+    fn from(id: Id64) -> Self {
+        id.0
+    }
+}
+
+impl From<Id64> for Id {
+    #[inline]
+    fn from(id: Id64) -> Self {
+        Self::Integer(id.0)
+    }
+}
+
+impl TryFrom<i64> for Id64 {
+    type Error = Error;
+
+    fn try_from(id: i64) -> Result<Self> {
+        u64::try_from(id).map(Self).map_err(|_| Error::id(format!("{id} is negative, and no ID is")))
+    }
+}
+
+impl TryFrom<u64> for Id64 {
+    type Error = Error;
+
+    fn try_from(id: u64) -> Result<Self> {
+        i64::try_from(id).map(|_| Self(id)).map_err(|_| Error::id(format!("{id} does not fit 63 bits")))
+    }
+}
+
+impl FromStr for Id64 {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        crate::inspect::integer::parse(text)?.try_into()
+    }
+}
+
+impl fmt::Display for Id64 {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+crate::text::serde_as_text!(Id64);

@@ -1,0 +1,72 @@
+//! Reading an integer, which does not say what scheme it belongs to.
+
+use super::Reading;
+use crate::layout::presets;
+use crate::text::quoted;
+use crate::time::NS_PER_SECOND;
+use crate::{Error, Id, Result, Timestamp};
+
+/// Clocks disagree, so an ID this many seconds ahead is not yet "in the future".
+const SKEW: i128 = 60;
+/// A Unix time is one from 2001, when it reached ten digits, until ten years from now.
+const UNIX_TIME_FROM: i128 = 1_000_000_000;
+const UNIX_TIME_AHEAD: i128 = 315_569_520;
+
+/// Whether `text` is a number in some spelling, if not one that an ID can have.
+pub(super) fn is_number(text: &str) -> bool {
+    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+    unsigned.starts_with(|c: char| c.is_ascii_digit()) && unsigned.replace(',', ".").parse::<f64>().is_ok()
+}
+
+/// Reads decimal digits and nothing else.
+#[inline]
+pub(crate) fn parse(text: &str) -> Result<u64> {
+    text.parse().ok().filter(|_| !text.starts_with('+')).ok_or_else(|| fault(text))
+}
+
+#[cold]
+fn fault(text: &str) -> Error {
+    let shown = quoted(text);
+    if let Ok(negative @ ..0) = text.parse::<i64>() {
+        return Error::id(format!(
+            "{shown} is negative, as an unsigned ID with its top bit set becomes in a signed column"
+        ))
+        .with_help(format!("if that is what happened, the ID is {}", negative as u64));
+    }
+    if !text.is_empty() && text.bytes().all(|c| c.is_ascii_digit()) {
+        return Error::id(format!("{shown} does not fit 64 bits"));
+    }
+    if is_number(text) && text.contains(['e', 'E', '.', ',']) {
+        return Error::id(format!(
+            "{shown} went through a spreadsheet or a floating-point number, which rounds long IDs"
+        ))
+        .with_help("the last digits are lost; export the column again as text");
+    }
+    Error::id(format!("{shown} is not an integer ID, which has only the digits 0-9"))
+}
+
+/// Adds a reading for each preset under which `id` has a time that the scheme could have issued.
+pub(super) fn plausible(id: u64, now: Timestamp, readings: &mut Vec<Reading>) -> Result<()> {
+    let now_s = now.unix_ns() / NS_PER_SECOND;
+    for (unit, per_second) in [("seconds", 1), ("milliseconds", 1_000), ("microseconds", 1_000_000)] {
+        if (UNIX_TIME_FROM..now_s + UNIX_TIME_AHEAD).contains(&i128::from(id / per_second)) {
+            let time = Timestamp::from_unix_ns(i128::from(id) * (NS_PER_SECOND / i128::from(per_second)));
+            return Err(Error::id(format!("{id} looks like a Unix time in {unit}, {time}, not an ID"))
+                .with_help("state its kind to read it as an ID all the same"));
+        }
+    }
+    for preset in presets::ALL.iter().filter(|preset| u128::from(id) >> preset.layout.format.width() == 0) {
+        let reading = Reading::new(&preset.layout.format, Id::Integer(id));
+        let life = i128::from(preset.since) * NS_PER_SECOND..(now_s + SKEW) * NS_PER_SECOND;
+        if reading.time().is_some_and(|time| life.contains(&time.unix_ns())) {
+            readings.push(reading);
+        }
+    }
+    if readings.is_empty() {
+        return Err(Error::id(format!(
+            "{id} has no plausible time in any known layout: it may be a serial number"
+        ))
+        .with_help("state its kind or layout to read it all the same"));
+    }
+    Ok(())
+}

@@ -1,0 +1,169 @@
+//! What to make or read, by the one name that every front end uses.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::format::Format;
+use crate::layout::presets;
+use crate::text::quoted;
+use crate::uuid::formats;
+use crate::{Error, ErrorKind, Layout, Result};
+
+/// A kind of ID: a built-in name in any letter case, a [`Layout`], or `pool:NAME`.
+///
+/// ```
+/// use idwell::{Kind, Layout};
+///
+/// assert_eq!("V7".parse::<Kind>()?, Kind::Uuid7);
+/// assert_eq!("discord".parse::<Kind>()?, Kind::Layout(Layout::DISCORD));
+/// assert_eq!("pool:orders".parse::<Kind>()?, Kind::Pool("orders".into()));
+/// # Ok::<(), idwell::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// Reads any UUID, and makes a v7.
+    Uuid,
+    /// UUID v1: time, clock sequence and node.
+    Uuid1,
+    /// UUID v2: DCE Security.
+    Uuid2,
+    /// UUID v3: the MD5 of a name.
+    Uuid3,
+    /// UUID v4: random.
+    Uuid4,
+    /// UUID v5: the SHA-1 of a name.
+    Uuid5,
+    /// UUID v6: v1's fields in an order that sorts by time.
+    Uuid6,
+    /// UUID v7: Unix milliseconds and random bits.
+    Uuid7,
+    /// UUID v8: custom data, or the SHA-256 of a name.
+    Uuid8,
+    /// The UUID of all zeros.
+    Nil,
+    /// The UUID of all ones.
+    Max,
+    /// MongoDB's ObjectId.
+    ObjectId,
+    /// Reads every plausible integer layout, and makes Twitter's.
+    Snowflake,
+    /// Numbers that count up, from a pool. They hold no time.
+    Ticket,
+    /// A preset or custom layout.
+    Layout(Layout),
+    /// Whatever the pool of this name issues, which only its store knows.
+    Pool(String),
+}
+
+const NAMES: &[(&str, Kind)] = &[
+    ("uuid", Kind::Uuid),
+    ("uuid1", Kind::Uuid1),
+    ("uuid2", Kind::Uuid2),
+    ("uuid3", Kind::Uuid3),
+    ("uuid4", Kind::Uuid4),
+    ("uuid5", Kind::Uuid5),
+    ("uuid6", Kind::Uuid6),
+    ("uuid7", Kind::Uuid7),
+    ("uuid8", Kind::Uuid8),
+    ("nil", Kind::Nil),
+    ("max", Kind::Max),
+    ("objectid", Kind::ObjectId),
+    ("snowflake", Kind::Snowflake),
+    ("ticket", Kind::Ticket),
+];
+
+impl Kind {
+    /// Every kind that has a name of its own, the presets included.
+    pub fn built_in() -> impl Iterator<Item = Self> {
+        let presets = presets::ALL.iter().map(|preset| Self::Layout(preset.layout.clone()));
+        NAMES.iter().map(|(_, kind)| kind.clone()).chain(presets)
+    }
+
+    /// Whether making this kind takes a lease from a store, as every integer does.
+    pub fn is_leased(&self) -> bool {
+        matches!(self, Self::Pool(_) | Self::Ticket) || self.integer_layout().is_some()
+    }
+
+    /// The layout of the integers that this kind makes.
+    #[doc(hidden)]
+    pub fn integer_layout(&self) -> Option<Layout> {
+        match self {
+            Self::Snowflake => Some(Layout::TWITTER),
+            Self::Layout(layout) if !layout.is_uuid() => Some(layout.clone()),
+            _ => None,
+        }
+    }
+
+    /// The fields of what this kind makes.
+    pub(crate) fn format(&self) -> Option<&Format> {
+        Some(match self {
+            Self::Uuid1 => &formats::V1,
+            Self::Uuid2 => &formats::V2,
+            Self::Uuid3 => &formats::V3,
+            Self::Uuid4 => &formats::V4,
+            Self::Uuid5 => &formats::V5,
+            Self::Uuid6 => &formats::V6,
+            Self::Uuid | Self::Uuid7 => &formats::V7,
+            Self::Uuid8 => &formats::V8,
+            Self::Nil => &formats::NIL,
+            Self::Max => &formats::MAX,
+            Self::ObjectId => &crate::objectid::FORMAT,
+            Self::Snowflake => &presets::named("twitter")?.format,
+            Self::Layout(layout) => &layout.format,
+            Self::Ticket | Self::Pool(_) => return None,
+        })
+    }
+}
+
+/// Fails unless `name` is 1 to 64 of `a-z`, `0-9`, `_` and `-`.
+pub fn check_pool_name(name: &str) -> Result<()> {
+    if (1..=64).contains(&name.len())
+        && name.bytes().all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'))
+    {
+        return Ok(());
+    }
+    Err(Error::argument(format!("{} cannot name a pool", quoted(name)))
+        .with_help("use 1 to 64 of a-z, 0-9, _ and -"))
+}
+
+impl FromStr for Kind {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if let Some(name) = text.strip_prefix("pool:") {
+            return check_pool_name(name).map(|()| Self::Pool(name.into()));
+        }
+        if text.contains([':', ',', '=']) {
+            return text.parse().map(Self::Layout);
+        }
+        let lower = text.to_ascii_lowercase();
+        let version = ["uuidv", "uuid-v", "v"].iter().find_map(|prefix| lower.strip_prefix(prefix));
+        let name =
+            version.filter(|digit| digit.len() == 1).map_or(lower.clone(), |digit| format!("uuid{digit}"));
+        let named = NAMES.iter().find(|(known, _)| *known == name).map(|(_, kind)| kind.clone());
+        named.or_else(|| presets::named(&name).cloned().map(Self::Layout)).ok_or_else(|| {
+            let names: Vec<_> = Self::built_in().map(|kind| kind.to_string()).collect();
+            Error::new(ErrorKind::NotFound, format!("there is no kind {}", quoted(text)))
+                .with_help(format!("use a layout, pool:NAME, or one of {}", names.join(", ")))
+        })
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Layout(layout) => f.pad(layout.name()),
+            Self::Pool(name) => f.pad(&format!("pool:{name}")),
+            _ => f.pad(NAMES.iter().find(|(_, kind)| kind == self).map_or("", |(name, _)| name)),
+        }
+    }
+}
+
+crate::text::serde_as_text!(Kind);
+
+impl From<Layout> for Kind {
+    fn from(layout: Layout) -> Self {
+        Self::Layout(layout)
+    }
+}

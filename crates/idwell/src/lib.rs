@@ -1,0 +1,82 @@
+//! Make and read unique IDs: UUID v1 to v8, MongoDB ObjectId and Snowflakes of any layout.
+//!
+//! The generators need no set-up, and are safe across threads and `fork`.
+//!
+//! ```
+//! let first = idwell::uuid::v7();
+//! let second = idwell::uuid::v7();
+//! assert!(first < second);
+//!
+//! let parts = idwell::Layout::DISCORD.decode(175928847299117063)?;
+//! assert_eq!(parts.time().unwrap().to_string(), "2016-04-30T11:18:25.796Z");
+//! assert_eq!(parts.field("worker"), Some(1));
+//!
+//! let readings = idwell::inspect(r#"ObjectId("6833e66a1570af6cd0f956fe")"#);
+//! assert_eq!(readings[0].kind(), "objectid");
+//! # Ok::<(), idwell::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | make one kind that you know in advance | [`uuid`], [`ObjectId`] |
+//! | make a kind chosen at run time, or with options | [`Maker`] |
+//! | make Snowflakes on a node number that you assign | [`Snowflakes`] |
+//! | make Snowflakes on leased node numbers, or tickets | the `idwell-pool` crate |
+//! | read an ID | [`inspect`], [`Inspector`], [`Layout::decode`] |
+//!
+//! The `serde` feature makes the ID types serialize as strings.
+
+mod codec;
+mod entropy;
+mod error;
+mod format;
+mod id;
+mod inspect;
+mod kind;
+mod layout;
+mod maker;
+mod objectid;
+mod ordered;
+mod snowflake;
+mod sys;
+mod text;
+mod time;
+pub mod uuid;
+
+pub use ::uuid::Uuid;
+
+pub use crate::error::{Error, ErrorKind, Result};
+pub use crate::format::{Role, Segment};
+pub use crate::id::{Id, Id64};
+pub use crate::inspect::{Inspector, Reading, inspect};
+pub use crate::kind::Kind;
+pub use crate::layout::Layout;
+pub use crate::maker::{Maker, MakerOptions};
+pub use crate::objectid::ObjectId;
+pub use crate::snowflake::Snowflakes;
+pub use crate::time::Timestamp;
+
+/// Tells idwell that this process is a copy: call it first thing after a VM snapshot or a checkpoint resumes.
+///
+/// It does all that a `fork` does. Entropy is seeded again, per-process values are drawn again, pool generators
+/// drop what they reserved and reserve afresh, and each [`Snowflakes`] made before refuses to go on. A call that
+/// was under way when the snapshot was taken ends on the old state, so take snapshots between calls.
+pub fn after_restore() {
+    sys::fork::begin_generation();
+}
+
+/// What idwell's other crates share with this one. It may change in any release.
+#[doc(hidden)]
+#[allow(clippy::missing_errors_doc)]
+pub mod internal {
+    pub use crate::entropy::random_u64;
+    pub use crate::inspect::json::{write_inspection, write_json_string};
+    pub use crate::kind::check_pool_name;
+    pub use crate::layout::integer::{IntegerLayout, Pins};
+    pub use crate::snowflake::gate::{Gate, Plan, Run, Stall, Word};
+    pub use crate::snowflake::pace::{Attempt, Moment, Pace, ahead_of_clock, tick_is_full};
+    pub use crate::sys::fork::{ForkLocal, generation, hold_forks};
+    pub use crate::text::{parse_count, printable, quoted};
+    pub use crate::time::duration::{MAX_DRIFT, parse_duration, rough};
+    pub use crate::time::scale::Scale;
+}

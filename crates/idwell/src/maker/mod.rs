@@ -1,0 +1,102 @@
+//! Making any kind that needs no store, chosen at run time.
+
+mod fixed_time;
+mod options;
+mod recipe;
+
+pub use self::options::MakerOptions;
+use self::recipe::Recipe;
+use crate::{Id, Kind, ObjectId, Result, Uuid, uuid};
+
+/// IDs made from one reading of the clock, and formatted while they are still in the cache.
+const BATCH: usize = 1024;
+
+/// Makes IDs of any [`Kind`] that is not [leased](Kind::is_leased), with any options.
+///
+/// ```
+/// use idwell::{Kind, Maker, MakerOptions};
+///
+/// let options = MakerOptions::new().at("2024-01-01".parse()?);
+/// let mut maker = Maker::new(&Kind::Uuid7, &options)?;
+/// let (first, second) = (maker.generate()?, maker.generate()?);
+/// assert!(first < second);
+/// assert!(first.to_string().starts_with("018cc251-f400-7"));
+/// # Ok::<(), idwell::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Maker {
+    recipe: Recipe,
+}
+
+impl Maker {
+    /// A maker of `kind`.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for a leased kind, and for an option that the kind
+    /// needs and lacks, cannot use or cannot hold.
+    pub fn new(kind: &Kind, options: &MakerOptions) -> Result<Self> {
+        Recipe::new(kind, options).map(|recipe| Self { recipe })
+    }
+
+    /// Whether every ID is the same, as for Nil, Max, a name or given data.
+    pub fn is_constant(&self) -> bool {
+        matches!(self.recipe, Recipe::Constant(_))
+    }
+
+    /// The next ID.
+    ///
+    /// # Errors
+    /// [`Exhausted`](crate::ErrorKind::Exhausted) when another ID for the stated time, or another v2 in this step,
+    /// would repeat, or a layout has run out; [`Clock`](crate::ErrorKind::Clock) before a layout's epoch.
+    pub fn generate(&mut self) -> Result<Id> {
+        self.recipe.next()
+    }
+
+    /// Appends `count` IDs to `out`, each followed by `separator`. This is the fastest way to many IDs as text.
+    ///
+    /// # Errors
+    /// As [`generate`](Self::generate). The IDs made before the error stay in `out`.
+    pub fn write(&mut self, count: usize, separator: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        for start in (0..count).step_by(BATCH) {
+            let count = BATCH.min(count - start);
+            match self.recipe {
+                Recipe::V4 if count > 16 => write_uuids(count, uuid::fill_v4, separator, out),
+                Recipe::V7 if count > 16 => write_uuids(count, uuid::fill_v7, separator, out),
+                Recipe::ObjectId => {
+                    write_texts(count, ObjectId::run(count).map(ObjectId::encode), separator, out)
+                }
+                _ => {
+                    for _ in 0..count {
+                        self.recipe.next()?.write(out);
+                        out.extend_from_slice(separator);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn write_uuids(count: usize, fill: fn(&mut [Uuid]), separator: &[u8], out: &mut Vec<u8>) {
+    let mut batch = [Uuid::nil(); BATCH];
+    fill(&mut batch[..count]);
+    write_texts(count, batch.iter().map(|&id| uuid::encode(id)), separator, out);
+}
+
+#[inline]
+fn write_texts<const LENGTH: usize>(
+    count: usize,
+    texts: impl Iterator<Item = [u8; LENGTH]>,
+    separator: &[u8],
+    out: &mut Vec<u8>,
+) {
+    let (start, width) = (out.len(), LENGTH + separator.len());
+    // A separator of one byte is in place once the room is made.
+    out.resize(start + count * width, separator.first().copied().unwrap_or(0));
+    for (line, text) in out[start..].chunks_exact_mut(width).zip(texts) {
+        line[..LENGTH].copy_from_slice(&text);
+        if separator.len() > 1 {
+            line[LENGTH..].copy_from_slice(separator);
+        }
+    }
+}

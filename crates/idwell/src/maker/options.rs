@@ -1,0 +1,86 @@
+//! What a caller can state about the IDs to make.
+
+use crate::uuid::Domain;
+use crate::{Error, Kind, Result, Timestamp, Uuid};
+
+/// Options for a [`Maker`](crate::Maker). One that the kind cannot use is an error, never ignored.
+#[derive(Clone, Debug, Default)]
+pub struct MakerOptions {
+    pub(super) at: Option<Timestamp>,
+    pub(super) node: Option<[u8; 6]>,
+    pub(super) local: Option<(Domain, u32)>,
+    pub(super) name: Option<(Uuid, Vec<u8>)>,
+    pub(super) data: Option<[u8; 16]>,
+    pub(super) fields: Vec<(String, u64)>,
+}
+
+impl MakerOptions {
+    /// No options: IDs for the present, with random nodes.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes IDs for `time` instead of the present. They rise, and end in an error before one would repeat.
+    pub fn at(mut self, time: Timestamp) -> Self {
+        self.at = Some(time);
+        self
+    }
+
+    /// The node of a v1, v2 or v6, in place of a random one.
+    ///
+    /// Processes that share a node are told apart only by their random clock sequences and the time.
+    pub fn node(mut self, node: [u8; 6]) -> Self {
+        self.node = Some(node);
+        self
+    }
+
+    /// The domain and local ID of a v2.
+    pub fn local_id(mut self, domain: Domain, local_id: u32) -> Self {
+        self.local = Some((domain, local_id));
+        self
+    }
+
+    /// The name that a v3, v5 or v8 hashes.
+    pub fn name(mut self, namespace: Uuid, name: impl Into<Vec<u8>>) -> Self {
+        self.name = Some((namespace, name.into()));
+        self
+    }
+
+    /// The bytes of a v8.
+    pub fn data(mut self, data: [u8; 16]) -> Self {
+        self.data = Some(data);
+        self
+    }
+
+    /// The value of a node field in a 122-bit layout.
+    pub fn field(mut self, name: impl Into<String>, value: u64) -> Self {
+        self.fields.push((name.into(), value));
+        self
+    }
+
+    pub(super) fn check_all_apply_to(&self, kind: &Kind) -> Result<()> {
+        use Kind::{Uuid1, Uuid2, Uuid3, Uuid5, Uuid6, Uuid8};
+        let is_timed = kind.format().is_some_and(|format| format.scale.is_some());
+        let options = [
+            (self.at.is_some() && !is_timed, "a time", "kinds that hold one"),
+            (
+                self.node.is_some() && !matches!(kind, Uuid1 | Uuid2 | Uuid6),
+                "a node",
+                "uuid1, uuid2 and uuid6",
+            ),
+            (self.local.is_some() && *kind != Uuid2, "a domain or local ID", "uuid2"),
+            (
+                self.name.is_some() && !matches!(kind, Uuid3 | Uuid5 | Uuid8),
+                "a name",
+                "uuid3, uuid5 and uuid8",
+            ),
+            (self.data.is_some() && *kind != Uuid8, "data", "uuid8"),
+            (!self.fields.is_empty() && !matches!(kind, Kind::Layout(_)), "a field", "layouts"),
+        ];
+        match options.into_iter().find(|(is_stray, ..)| *is_stray) {
+            None => Ok(()),
+            Some((_, option, users)) => Err(Error::argument(format!("{kind} cannot take {option}"))
+                .with_help(format!("that is for {users}"))),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! MongoDB's ObjectId.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::codec::{ascii, hex};
+use crate::format::{Format, Role, Segment, format_of};
+use crate::sys::clock;
+use crate::sys::fork::ForkLocal;
+use crate::time::scale::Scale;
+use crate::{Error, Result, Timestamp, entropy, text};
+
+pub(crate) static FORMAT: Format = format_of!(
+    "objectid",
+    Some(Scale::UNIX_SECONDS),
+    [Segment::time(32), Segment::new("random", Role::Node, 40), Segment::new("counter", Role::Sequence, 24)]
+);
+
+const COUNTER: u64 = (1 << 24) - 1;
+
+/// MongoDB's 12-byte ID: Unix seconds, a random value for the process, and a counter.
+///
+/// ```
+/// let id: idwell::ObjectId = "6833e66a1570af6cd0f956fe".parse()?;
+/// assert_eq!(id.time().to_string(), "2025-05-26T03:56:26Z");
+/// assert_ne!(idwell::ObjectId::generate(), idwell::ObjectId::generate());
+/// # Ok::<(), idwell::Error>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId([u8; 12]);
+
+/// The last eight bytes of a process's IDs.
+#[repr(align(128))]
+struct Tails {
+    first: u64,
+    issued: AtomicU64,
+}
+
+static TAILS: ForkLocal<Tails> = ForkLocal::new();
+
+/// The tail of a process's ID number `index`.
+///
+/// The counter wraps as the specification demands. When it comes round to where it began, the random value moves
+/// on by one, so no tail comes twice, however fast IDs are made and whatever the clock does.
+#[inline(always)]
+fn tail(first: u64, index: u64) -> u64 {
+    (first & !COUNTER).wrapping_add(index & !COUNTER) | first.wrapping_add(index) & COUNTER
+}
+
+/// The tails of `count` new IDs, by their place among them.
+#[inline(always)]
+fn reserve(count: u64) -> impl Fn(u64) -> u64 {
+    let tails = TAILS.get_or_init(|| Tails { first: entropy::random_u64(), issued: AtomicU64::new(0) });
+    let (first, index) = (tails.first, tails.issued.fetch_add(count, Relaxed));
+    move |place| tail(first, index + place)
+}
+
+impl ObjectId {
+    /// A new ID for the present second.
+    #[inline]
+    pub fn generate() -> Self {
+        Self::from_parts(clock::unix_seconds() as u32, reserve(1)(0))
+    }
+
+    /// A new ID for `time`, with a random value and counter of its own.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for a time before 1970 or after 2106.
+    pub fn generate_at(time: Timestamp) -> Result<Self> {
+        Ok(Self::from_parts(FORMAT.tick_at(time)? as u32, entropy::random_u64()))
+    }
+
+    /// `count` new IDs, for one reading of the clock.
+    pub(crate) fn run(count: usize) -> impl Iterator<Item = Self> {
+        let (seconds, tail) = (clock::unix_seconds() as u32, reserve(count as u64));
+        (0..count as u64).map(move |place| Self::from_parts(seconds, tail(place)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn from_parts(seconds: u32, tail: u64) -> Self {
+        let mut bytes = [0; 12];
+        bytes[..4].copy_from_slice(&seconds.to_be_bytes());
+        bytes[4..].copy_from_slice(&tail.to_be_bytes());
+        Self(bytes)
+    }
+
+    /// The ID with these bytes, as BSON stores them.
+    pub const fn from_bytes(bytes: [u8; 12]) -> Self {
+        Self(bytes)
+    }
+
+    /// The bytes, as BSON stores them.
+    pub const fn to_bytes(self) -> [u8; 12] {
+        self.0
+    }
+
+    /// The second in which the ID was made.
+    pub fn time(self) -> Timestamp {
+        Scale::UNIX_SECONDS.time_of((self.to_u128() >> 64) as u32)
+    }
+
+    #[inline]
+    pub(crate) fn to_u128(self) -> u128 {
+        let mut padded = [0; 16];
+        padded[4..].copy_from_slice(&self.0);
+        u128::from_be_bytes(padded)
+    }
+
+    #[inline]
+    pub(crate) fn encode(self) -> [u8; 24] {
+        let digits = hex::encode(self.to_u128().to_be_bytes());
+        std::array::from_fn(|at| digits[at + 8])
+    }
+}
+
+impl FromStr for ObjectId {
+    type Err = Error;
+
+    #[inline]
+    fn from_str(text: &str) -> Result<Self> {
+        let misspelt = || text::misspelt(text, "an ObjectId", 24, "a hex digit", |c| c.is_ascii_hexdigit());
+        hex::decode_short(text.as_bytes()).map(Self).ok_or_else(misspelt)
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(ascii(&self.encode()))
+    }
+}
+
+impl fmt::Debug for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ObjectId({self})")
+    }
+}
+
+text::serde_as_text!(ObjectId);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_counter_wraps_under_the_same_random_value() {
+        let first = 0x1122_3344_55ff_fffe;
+        assert_eq!(
+            [1, 2, 3].map(|index| tail(first, index)),
+            [first + 1, 0x1122_3344_5500_0000, 0x1122_3344_5500_0001]
+        );
+    }
+
+    #[test]
+    fn the_random_value_moves_on_just_before_a_tail_would_repeat() {
+        let first = 0x1122_3344_5500_0007;
+        assert_eq!(tail(first, COUNTER), 0x1122_3344_5500_0006);
+        assert_eq!(tail(first, COUNTER + 1), 0x1122_3344_5600_0007);
+        assert_eq!(tail(u64::MAX, COUNTER + 1), COUNTER);
+    }
+}

@@ -1,0 +1,13 @@
+//! All that touches the operating system or the processor: clocks, seeds and forks.
+#![allow(unsafe_code)]
+
+pub(crate) mod clock;
+mod cycles;
+pub(crate) mod fork;
+
+/// Fills `seed` from the operating system.
+///
+/// Going on without entropy would mean guessable, repeatable IDs, so this is the one place that panics.
+pub(crate) fn seed(seed: &mut [u8]) {
+    getrandom::fill(seed).expect("the operating system gave no random bytes");
+}

@@ -1,0 +1,61 @@
+//! Reading a time that a person wrote.
+
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::{AmbiguousOffset, TimeZone};
+
+use super::calendar::CYCLE_NS;
+use crate::text::quoted;
+use crate::{Error, Result, Timestamp};
+
+pub(super) fn parse(text: &str, zone: &TimeZone) -> Result<Timestamp> {
+    let trimmed = text.trim();
+    match far_year(trimmed) {
+        Some((cycles, nearer)) => {
+            near(&nearer, text, zone).map(|time| Timestamp::from_unix_ns(time.0 + cycles * CYCLE_NS))
+        }
+        None => near(trimmed, text, zone),
+    }
+}
+
+/// For a year that jiff cannot hold whole: the 400-year cycles to add, and the same text in an earlier cycle.
+fn far_year(text: &str) -> Option<(i128, String)> {
+    let (year, rest) = text.strip_prefix('+').unwrap_or(text).split_once('-')?;
+    let year = year.parse::<u32>().ok().filter(|year| (9999..1_000_000).contains(year))?;
+    let cycles = (year - 9200) / 400;
+    Some((cycles.into(), format!("{}-{rest}", year - cycles * 400)))
+}
+
+fn near(text: &str, original: &str, zone: &TimeZone) -> Result<Timestamp> {
+    let bad = |cause: &dyn std::fmt::Display| {
+        Error::argument(format!(
+            "{} is not a time: {}",
+            quoted(original),
+            crate::text::printable(&cause.to_string())
+        ))
+        .with_help("write it like 2025-05-26, \"2025-05-26 14:30\" or 2025-05-26T14:30:00+09:00")
+    };
+    // jiff also takes ISO 8601's compact 20250526, which a bare number must not be mistaken for.
+    if text.len() > 100 || text.as_bytes().get(4) != Some(&b'-') {
+        return Err(bad(&"it does not begin with a year and a hyphen"));
+    }
+    let pieces = Pieces::parse(text).map_err(|cause| bad(&cause))?;
+    let civil = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+    if let Some(offset) = pieces.to_numeric_offset() {
+        return offset.to_timestamp(civil).map(Into::into).map_err(|cause| bad(&cause));
+    }
+    if pieces.time_zone_annotation().is_some() {
+        return Err(bad(&"a zone in brackets needs an offset before it"));
+    }
+    let local = zone.to_ambiguous_timestamp(civil);
+    let (fault, before, after) = match local.offset() {
+        AmbiguousOffset::Gap { before, after } if pieces.time().is_some() => {
+            ("does not exist", before, after)
+        }
+        AmbiguousOffset::Fold { before, after } if pieces.time().is_some() => ("comes twice", before, after),
+        // A date means the day's first instant, even where the clocks change at midnight.
+        _ => return local.compatible().map(Into::into).map_err(|cause| bad(&cause)),
+    };
+    let zone = zone.iana_name().unwrap_or("that zone");
+    Err(Error::argument(format!("{civil} {fault} in {zone}: the offset changes from {before} to {after}"))
+        .with_help(format!("add the offset that you mean, as in {civil}{before}")))
+}
