@@ -1,0 +1,170 @@
+//! A store, and what can be done with its pools.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use idwell::internal::{IntegerLayout, check_pool_name};
+use idwell::{Error, ErrorKind, Kind, Layout, Result, Timestamp};
+
+use crate::protocol::catalog;
+use crate::record::Pool;
+use crate::store::Address;
+use crate::store::link::{Link, Live, run};
+use crate::{Generator, OpenOptions, PoolInfo, PoolOptions};
+
+/// How long each request of a call on a [`Connection`] may take.
+const TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Names a store. Nothing is opened until it is first used.
+///
+/// | URL | Feature | Store |
+/// |---|---|---|
+/// | `local` | `sqlite` | a file in the user's state folder; unique among that user's processes on this host |
+/// | `sqlite:PATH` | `sqlite` | unique among the processes that share the file |
+///
+/// # Errors
+/// [`InvalidArgument`](ErrorKind::InvalidArgument) for a malformed URL, or a store whose feature is off.
+pub fn connect(url: &str) -> Result<Connection> {
+    Ok(Connection { host: Live { link: Arc::new(Link::new(Address::parse(url)?)), timeout: TIMEOUT } })
+}
+
+/// A store. Clones and the generators opened from it share one thread and one connection.
+///
+/// Its calls block for a few round trips of 5 s at most. They are safe inside an async runtime and after a fork.
+#[derive(Clone)]
+pub struct Connection {
+    host: Live,
+}
+
+impl Connection {
+    /// Creates the pool `name` for a layout or for [`Kind::Ticket`], and the store's file or table if need be.
+    ///
+    /// Returns false if the pool was already there with the same settings.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a bad name, kind or option;
+    /// [`Conflict`](ErrorKind::Conflict) if it exists with other settings, or could issue the same IDs as another
+    /// pool; [`Clock`](ErrorKind::Clock) if this clock is far from the store's; and those of [`pool`](Self::pool).
+    pub fn create(&self, name: &str, kind: &Kind, options: &PoolOptions) -> Result<bool> {
+        check_pool_name(name)?;
+        let draft = catalog::draft(&self.host, name, kind, options)?;
+        self.prepare()?;
+        run(catalog::create(&self.host, &draft, options.independent))
+    }
+
+    /// A generator for the pool `name`, with the default options.
+    ///
+    /// # Errors
+    /// As [`open_with`](Self::open_with).
+    pub fn open(&self, name: &str) -> Result<Generator> {
+        self.open_with(&Kind::Pool(name.into()), &OpenOptions::new())
+    }
+
+    /// A generator for a [`Kind::Pool`], or in the store `local` for a bare layout.
+    ///
+    /// It returns after the first try at a reservation. If that found the pool full, the generator keeps trying.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for an option that does not fit the pool, or a kind that
+    /// this store cannot lease; [`Clock`](ErrorKind::Clock) or [`Exhausted`](ErrorKind::Exhausted) outside a bare
+    /// layout's life; and those of [`pool`](Self::pool).
+    pub fn open_with(&self, kind: &Kind, options: &OpenOptions) -> Result<Generator> {
+        let pool = match (kind, kind.integer_layout()) {
+            (Kind::Pool(name), _) => self.read(name)?,
+            (_, Some(layout)) if self.host.link.address.local.is_some() => self.unnamed(&layout, options)?,
+            _ if kind.is_leased() => {
+                return Err(Error::argument(format!("{kind} needs a named pool in the store {self}"))
+                    .with_help(format!("run: idwell pool create NAME {kind}, and then use pool:NAME")));
+            }
+            _ => return Err(Error::argument(format!("{kind} needs no store"))),
+        };
+        Generator::open(Arc::clone(&self.host.link), pool, options)
+    }
+
+    /// The settings and held slots of the pool `name`.
+    ///
+    /// # Errors
+    /// [`NotFound`](ErrorKind::NotFound) if there is none; [`Store`](ErrorKind::Store) if the store fails;
+    /// [`Damaged`](ErrorKind::Damaged) or [`NewerFormat`](ErrorKind::NewerFormat) for a record it cannot read.
+    pub fn pool(&self, name: &str) -> Result<PoolInfo> {
+        self.describe(&self.read(name)?)
+    }
+
+    /// Every pool, by name.
+    ///
+    /// # Errors
+    /// As [`pool`](Self::pool).
+    pub fn pools(&self) -> Result<Vec<PoolInfo>> {
+        run(catalog::list(&self.host))?.iter().map(|pool| self.describe(pool)).collect()
+    }
+
+    /// What `kind` issues: for a pool its layout or [`Kind::Ticket`], and any other kind as it is.
+    ///
+    /// # Errors
+    /// As [`pool`](Self::pool).
+    pub fn resolve(&self, kind: &Kind) -> Result<Kind> {
+        if let Kind::Pool(name) = kind { Ok(self.read(name)?.kind()) } else { Ok(kind.clone()) }
+    }
+
+    /// Makes a pool safe again after its store has lost writes, as in a restore from a backup.
+    ///
+    /// Every later reservation is above `past`. Without it, a Snowflake pool skips all the ticks that a lost span
+    /// could cover, and so issues nothing for a window and a drift. Running generators notice at their next
+    /// renewal or block.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for tickets without `past`, or a Snowflake more than a day
+    /// ahead; [`Clock`](ErrorKind::Clock) if this clock is far from the store's; and those of [`pool`](Self::pool).
+    pub fn advance(&self, name: &str, past: Option<u64>) -> Result<()> {
+        check_pool_name(name)?;
+        run(catalog::advance(&self.host, name, past))
+    }
+
+    /// The file of the store `local`, which may not exist yet. None for any other store.
+    pub fn local_path(&self) -> Option<&Path> {
+        self.host.link.address.local.as_deref()
+    }
+
+    fn prepare(&self) -> Result<()> {
+        self.host.link.call(TIMEOUT, |store, deadline| store.prepare(deadline))
+    }
+
+    fn read(&self, name: &str) -> Result<Pool> {
+        check_pool_name(name)?;
+        run(catalog::read(&self.host, name))
+    }
+
+    fn describe(&self, pool: &Pool) -> Result<PoolInfo> {
+        Ok(PoolInfo::new(pool, run(catalog::slots(&self.host, pool))?, Timestamp::now()))
+    }
+
+    fn unnamed(&self, layout: &Layout, options: &OpenOptions) -> Result<Pool> {
+        let layout = IntegerLayout::new(layout)?;
+        let draft = catalog::draft_unnamed(&self.host, &layout)?;
+        Generator::check(&draft, options)?;
+        let pool = match run(catalog::read(&self.host, &draft.name)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                self.prepare()?;
+                run(catalog::insert(&self.host, &draft))?.0
+            }
+            found => found?,
+        };
+        // Layouts that differ only in their fields' names share the pool, and each keeps its own.
+        Ok(Pool { layout: Some(layout), ..pool })
+    }
+}
+
+/// The store's URL without its password or options.
+impl fmt::Display for Connection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.host.link.address.name)
+    }
+}
+
+impl fmt::Debug for Connection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Connection({self})")
+    }
+}

@@ -1,0 +1,276 @@
+//! One process's share of a generator: its gates or its stock, and the keepers that supply them.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use idwell::internal::{Attempt, Gate, Moment, Pace, Pins, Run, Scale, ahead_of_clock, rough, tick_is_full};
+use idwell::{Error, ErrorKind, Result};
+
+use super::keeper::{Keeper, Report};
+use super::signal::{Signal, Wait};
+use crate::protocol::RETRY;
+use crate::protocol::lease::Lease;
+use crate::protocol::stock::{Order, Stock};
+use crate::protocol::tickets::Tickets;
+use crate::record::Pool;
+use crate::store::link::Live;
+use crate::{OpenOptions, lock};
+
+const CLOSE_WAIT: Duration = Duration::from_secs(5);
+/// A wait for the next tick that is this short is part of issuing, and is taken whatever the caller's limit.
+const BRIEF: Duration = Duration::from_millis(10);
+
+/// All that an engine is built from, in this process or in a forked child.
+pub(super) struct Setup {
+    pub host: Live,
+    pub pool: Pool,
+    pub pins: Pins,
+    pub options: OpenOptions,
+}
+
+pub(super) enum Supply {
+    Spans { scale: Scale, gates: Box<[Arc<Gate>]> },
+    Tickets(Arc<Stock>),
+}
+
+pub(super) struct Engine {
+    pub supply: Supply,
+    /// One for each gate, or one for the stock.
+    pub keepers: Box<[Arc<Keeper>]>,
+    /// Raised by each keeper after each turn.
+    signal: Arc<Signal>,
+    /// How many keepers have a thread.
+    started: Mutex<usize>,
+    all_started: AtomicBool,
+    pub waits: AtomicU64,
+}
+
+/// What one call remembers between its attempts.
+pub(super) struct Call {
+    start: Instant,
+    has_waited: bool,
+    pace: Pace,
+    /// For the gates after the first, so that the usual call allocates nothing.
+    more_paces: Vec<Pace>,
+    order: Option<Arc<Order>>,
+}
+
+impl Call {
+    pub fn new() -> Self {
+        Self {
+            start: Instant::now(),
+            has_waited: false,
+            pace: Pace::default(),
+            more_paces: Vec::new(),
+            order: None,
+        }
+    }
+}
+
+pub(super) enum Progress<'a> {
+    Issued(Run),
+    Wait(Wait<'a>),
+}
+
+/// Why an attempt issued nothing.
+enum Lack {
+    Tick(Duration),
+    Reservation,
+}
+
+pub(super) fn closed() -> Error {
+    Error::new(ErrorKind::Closed, "the generator is closed")
+}
+
+impl Engine {
+    /// It starts nothing, since racing threads may each make one.
+    pub fn new(Setup { pool, options, .. }: &Setup) -> Self {
+        let (supply, keepers) = match &pool.layout {
+            Some(layout) => {
+                let scale = layout.scale();
+                let gate = |_| Arc::new(Gate::new(layout, scale.ticks_in(pool.max_drift()), options.spread));
+                (Supply::Spans { scale, gates: (0..options.slots).map(gate).collect() }, options.slots)
+            }
+            None => (Supply::Tickets(Arc::new(Stock::new())), 1),
+        };
+        let signal = Arc::<Signal>::default();
+        let keepers = (0..keepers).map(|_| Arc::new(Keeper::new(Arc::clone(&signal)))).collect();
+        Self { supply, keepers, signal, started: Mutex::new(0), all_started: false.into(), waits: 0.into() }
+    }
+
+    pub fn start(&self, Setup { host, pool, pins, options }: &Setup) -> Result<()> {
+        if self.all_started.load(Acquire) {
+            return Ok(());
+        }
+        let mut started = lock(&self.started);
+        while let Some(keeper) = self.keepers.get(*started) {
+            match (&self.supply, pool.layout.clone()) {
+                (Supply::Spans { gates, .. }, Some(layout)) => {
+                    let lease =
+                        Lease::new(host.clone(), Arc::clone(&gates[*started]), pool.clone(), layout, *pins);
+                    keeper.start(&pool.name, lease, |lease| Report {
+                        span: lease.span().map(|span| (span.node, span.end)),
+                        offset_ns: lease.offset_ns(),
+                    })
+                }
+                (Supply::Tickets(stock), _) => {
+                    let tickets = Tickets::new(host.clone(), Arc::clone(stock), pool.clone(), options.block);
+                    keeper.start(&pool.name, tickets, |_| Report::default())
+                }
+                (Supply::Spans { .. }, None) => Ok(()),
+            }?;
+            *started += 1;
+        }
+        self.all_started.store(true, Release);
+        Ok(())
+    }
+
+    pub fn await_first_turn(&self, limit: Duration) {
+        self.signal.until(limit, || self.keepers.iter().all(|keeper| keeper.status().has_turned));
+    }
+
+    #[inline(always)]
+    pub fn take(&self, want: u64) -> Option<Run> {
+        match &self.supply {
+            Supply::Spans { scale, gates } => {
+                let now = scale.now();
+                gates.iter().find_map(|gate| gate.take(now, want))
+            }
+            Supply::Tickets(stock) => stock.counter.take(want),
+        }
+    }
+
+    /// Issues, or says how to wait, or gives up with the cause.
+    pub fn attempt(&self, setup: &Setup, call: &mut Call, want: u64) -> Result<Progress<'_>> {
+        // Read before looking, so that a turn which ends in between cuts the wait short.
+        let version = self.signal.version();
+        let outcome = match &self.supply {
+            Supply::Spans { scale, gates } => self.attempt_spans(setup, *scale, gates, call, want)?,
+            Supply::Tickets(stock) => self.attempt_tickets(setup, stock, call, want)?,
+        };
+        let (limit, waited) = (setup.options.wait, call.start.elapsed());
+        let left = limit.saturating_sub(waited);
+        let wait = match outcome {
+            Ok(run) => return Ok(Progress::Issued(run)),
+            Err(Lack::Tick(wait)) if wait <= left || (wait <= BRIEF && waited < limit + 100 * BRIEF) => {
+                self.signal.wait(version, wait, false)
+            }
+            Err(Lack::Tick(wait)) => return Err(tick_is_full(wait)),
+            Err(Lack::Reservation) => match self.fault() {
+                Some(fault) if left.is_zero() || !may_pass_within(&fault, left) => return Err(fault),
+                None if left.is_zero() => {
+                    return Err(no_reservation(setup).within(format_args!("after {}", rough(limit))));
+                }
+                _ => self.signal.wait(version, left.min(RETRY), true),
+            },
+        };
+        if !std::mem::replace(&mut call.has_waited, true) {
+            self.waits.fetch_add(1, Relaxed);
+        }
+        Ok(Progress::Wait(wait))
+    }
+
+    fn attempt_spans(
+        &self,
+        setup: &Setup,
+        scale: Scale,
+        gates: &[Arc<Gate>],
+        call: &mut Call,
+        want: u64,
+    ) -> Result<Result<Run, Lack>> {
+        call.more_paces.resize(gates.len() - 1, Pace::default());
+        let (start, mut soonest, mut ahead) = (call.start, None::<Duration>, None);
+        let paces = std::iter::once(&mut call.pace).chain(&mut call.more_paces);
+        for ((gate, keeper), pace) in gates.iter().zip(&self.keepers).zip(paces) {
+            match pace.attempt(gate, scale, want, || Moment::since(start)) {
+                Attempt::Issue(run) => return Ok(Ok(run)),
+                Attempt::Wait(wait) => soonest = Some(soonest.map_or(wait, |other| other.min(wait))),
+                Attempt::Ahead(lead) => ahead = Some(lead),
+                Attempt::NoSpan => keeper.wake(),
+                Attempt::Sealed => return Err(closed()),
+            }
+        }
+        match (soonest, ahead) {
+            (Some(wait), _) => Ok(Err(Lack::Tick(wait))),
+            (None, Some(lead)) => {
+                Err(ahead_of_clock(lead, setup.pool.max_drift()).within(setup.pool.title()))
+            }
+            (None, None) => Ok(Err(Lack::Reservation)),
+        }
+    }
+
+    fn attempt_tickets(
+        &self,
+        setup: &Setup,
+        stock: &Stock,
+        call: &mut Call,
+        want: u64,
+    ) -> Result<Result<Run, Lack>> {
+        if setup.options.block == Some(1) {
+            let order = call.order.get_or_insert_with(|| stock.order(want));
+            return Ok(order
+                .filled
+                .get()
+                .copied()
+                .ok_or(Lack::Reservation)
+                .inspect_err(|_| self.keepers[0].wake()));
+        }
+        loop {
+            let level = stock.review(want);
+            if level.is_sealed {
+                return Err(closed());
+            }
+            if level.is_low {
+                self.keepers[0].wake();
+            }
+            match stock.counter.take(want) {
+                Some(run) => return Ok(Ok(run)),
+                None if level.left == 0 => return Ok(Err(Lack::Reservation)),
+                None => {}
+            }
+        }
+    }
+
+    /// Why the last turn of some keeper failed.
+    pub fn fault(&self) -> Option<Error> {
+        self.keepers.iter().find_map(|keeper| keeper.status().fault.clone())
+    }
+
+    pub fn close(&self) -> Result<()> {
+        match &self.supply {
+            Supply::Spans { gates, .. } => gates.iter().for_each(|gate| gate.seal()),
+            Supply::Tickets(stock) => drop(stock.seal()),
+        }
+        self.keepers.iter().for_each(|keeper| keeper.stop());
+        self.signal.raise();
+        self.signal
+            .until(CLOSE_WAIT, || self.keepers.iter().all(|keeper| keeper.status().released.is_some()));
+        let late = || {
+            Err(Error::new(
+                ErrorKind::Store,
+                format!("the store took no release within {}", rough(CLOSE_WAIT)),
+            ))
+        };
+        self.keepers.iter().try_for_each(|keeper| keeper.status().released.clone().unwrap_or_else(late))
+    }
+}
+
+/// Whether waiting could help. A full pool always can: a holder may release its slot early.
+fn may_pass_within(fault: &Error, left: Duration) -> bool {
+    match fault.kind() {
+        ErrorKind::Store | ErrorKind::Busy => true,
+        ErrorKind::Clock => fault.retry_after().is_none_or(|wait| wait <= left + RETRY),
+        _ => false,
+    }
+}
+
+pub(super) fn no_reservation(Setup { host, pool, .. }: &Setup) -> Error {
+    let store = &host.link.address.name;
+    Error::new(
+        ErrorKind::Store,
+        format!("the store {store} has not yet granted a reservation in {}", pool.title()),
+    )
+    .with_retry_after(RETRY)
+}

@@ -1,0 +1,230 @@
+//! The generator: what callers hold, and how their calls wait.
+
+mod engine;
+mod health;
+mod keeper;
+mod signal;
+mod timer;
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
+
+use idwell::internal::{ForkLocal, Pins, Run};
+use idwell::{Error, Id, Id64, Kind, Result};
+
+use self::engine::{Call, Engine, Progress, Setup, closed};
+pub use self::health::{Health, SpanHealth};
+use crate::OpenOptions;
+use crate::protocol::lease::slots_for;
+use crate::protocol::tickets::MAX_BLOCK;
+use crate::record::Pool;
+use crate::store::link::{Link, Live};
+
+/// How long each request of a background turn may take: short, so that a dead connection is soon replaced.
+const TIMEOUT: Duration = Duration::from_secs(2);
+const MAX_SLOTS: usize = 256;
+
+/// Issues a pool's IDs. Clones share one reservation, and the IDs strictly increase across all of them.
+///
+/// While it holds a reservation, a call does no I/O and takes no lock; a background thread renews it. In a forked
+/// child it leaves the parent's reservation alone, and makes one of its own at the next call.
+///
+/// Dropping the last clone does what [`close`](Self::close) does.
+#[derive(Clone)]
+pub struct Generator(Arc<Shared>);
+
+struct Shared {
+    engine: ForkLocal<Engine>,
+    /// Outside the engine, so that a child forked after a close finds it closed.
+    is_closed: AtomicBool,
+    setup: Setup,
+}
+
+impl Generator {
+    /// Checks `options` against `pool`, and returns what they pin.
+    pub(crate) fn check(pool: &Pool, options: &OpenOptions) -> Result<Pins> {
+        if !(1..=MAX_SLOTS).contains(&options.slots) {
+            return Err(Error::argument(format!("a generator leases from 1 to {MAX_SLOTS} slots")));
+        }
+        if options.block.is_some_and(|block| !(1..=MAX_BLOCK).contains(&block)) {
+            return Err(Error::argument("a block has from 1 to 2^40 tickets"));
+        }
+        let Some(layout) = &pool.layout else {
+            let stray = || Error::argument(format!("{} issues tickets, which have no fields", pool.title()));
+            return options.fields.is_empty().then(Pins::default).ok_or_else(stray);
+        };
+        let pins = layout.pins(&options.fields)?;
+        let (available, (low, high)) = (slots_for(pool, pins), pool.record.nodes);
+        if available < options.slots as u64 {
+            let (title, wanted) = (pool.title(), options.slots);
+            return Err(Error::argument(format!(
+                "{title} leases the nodes {low}-{high}, of which {available} agree with the pinned fields, not the {wanted} needed"
+            )));
+        }
+        Ok(pins)
+    }
+
+    pub(crate) fn open(link: Arc<Link>, pool: Pool, options: &OpenOptions) -> Result<Self> {
+        let pins = Self::check(&pool, options)?;
+        let setup = Setup { host: Live { link, timeout: TIMEOUT }, pool, pins, options: options.clone() };
+        let generator =
+            Self(Arc::new(Shared { engine: ForkLocal::new(), is_closed: AtomicBool::new(false), setup }));
+        generator.engine().start(&generator.0.setup)?;
+        generator.engine().await_first_turn(options.wait.max(TIMEOUT));
+        Ok(generator)
+    }
+
+    /// The next ID. It waits for a new tick if this one is full, and for a reservation if none is held.
+    ///
+    /// # Errors
+    /// After [`wait`](OpenOptions::wait) at most, with the cause: [`Busy`](crate::ErrorKind::Busy),
+    /// [`Store`](crate::ErrorKind::Store), [`Clock`](crate::ErrorKind::Clock),
+    /// [`Exhausted`](crate::ErrorKind::Exhausted), [`Closed`](crate::ErrorKind::Closed), or a record that cannot
+    /// be read. A failed call issues nothing, and the generator works again once the cause has passed.
+    #[inline]
+    pub fn generate(&self) -> Result<Id64> {
+        self.take(1).map(|run| Id64::issued(run.first))
+    }
+
+    /// As [`generate`](Self::generate), but a wait suspends the task. It works on any runtime, and can be cancelled.
+    ///
+    /// # Errors
+    /// As [`generate`](Self::generate).
+    pub async fn generate_async(&self) -> Result<Id64> {
+        self.take_async(1).await.map(|run| Id64::issued(run.first))
+    }
+
+    /// Fills `batch`, taking as many IDs as a tick or block has in each atomic step.
+    ///
+    /// # Errors
+    /// As [`generate`](Self::generate). After an error, use none of the batch.
+    pub fn fill(&self, mut batch: &mut [Id64]) -> Result<()> {
+        while !batch.is_empty() {
+            let run = self.take(batch.len() as u64)?;
+            batch = put(run, batch);
+        }
+        Ok(())
+    }
+
+    /// As [`fill`](Self::fill), but a wait suspends the task.
+    ///
+    /// # Errors
+    /// As [`fill`](Self::fill).
+    pub async fn fill_async(&self, mut batch: &mut [Id64]) -> Result<()> {
+        while !batch.is_empty() {
+            let run = self.take_async(batch.len() as u64).await?;
+            batch = put(run, batch);
+        }
+        Ok(())
+    }
+
+    /// Appends from 1 to `most` IDs to `out` as text, each followed by `separator`, and returns how many.
+    ///
+    /// It waits only for the first, so a stream can pass on each tick's IDs before it waits for the next.
+    ///
+    /// # Errors
+    /// As [`generate`](Self::generate).
+    pub fn write_some(&self, most: usize, separator: &[u8], out: &mut Vec<u8>) -> Result<usize> {
+        if most == 0 {
+            return Ok(0);
+        }
+        let run = self.take(most as u64)?;
+        for id in run.ids() {
+            Id::Integer(id).write(out);
+            out.extend_from_slice(separator);
+        }
+        Ok(run.count as usize)
+    }
+
+    /// What it issues: a [`Kind::Layout`], or [`Kind::Ticket`].
+    pub fn kind(&self) -> Kind {
+        self.0.setup.pool.kind()
+    }
+
+    /// Whether an ID could be issued now, and what is in hand. It does no I/O.
+    pub fn health(&self) -> Health {
+        let started = self.ensure_running();
+        let mut health = self.engine().health(&self.0.setup);
+        health.ready = started.and(health.ready);
+        health
+    }
+
+    /// Stops issuing, for every clone, and gives back what is unused. Calls that are waiting end at once.
+    ///
+    /// It blocks for a store trip or two, and 5 s at most.
+    ///
+    /// # Errors
+    /// [`Store`](crate::ErrorKind::Store) if nothing could be given back. The generator is closed all the same, and
+    /// its slot frees by itself within a window.
+    pub fn close(&self) -> Result<()> {
+        self.0.is_closed.store(true, SeqCst);
+        self.engine().close()
+    }
+
+    #[inline(always)]
+    fn engine(&self) -> &Engine {
+        self.0.engine.get_or_init(|| Engine::new(&self.0.setup))
+    }
+
+    fn ensure_running(&self) -> Result<()> {
+        if self.0.is_closed.load(SeqCst) { Err(closed()) } else { self.engine().start(&self.0.setup) }
+    }
+
+    #[inline(always)]
+    fn take(&self, want: u64) -> Result<Run> {
+        match self.engine().take(want) {
+            Some(run) => Ok(run),
+            None => self.wait_for(want),
+        }
+    }
+
+    #[cold]
+    fn wait_for(&self, want: u64) -> Result<Run> {
+        let mut call = Call::new();
+        loop {
+            self.ensure_running()?;
+            match self.engine().attempt(&self.0.setup, &mut call, want)? {
+                Progress::Issued(run) => return Ok(run),
+                Progress::Wait(wait) => wait.block(),
+            }
+        }
+    }
+
+    async fn take_async(&self, want: u64) -> Result<Run> {
+        if let Some(run) = self.engine().take(want) {
+            return Ok(run);
+        }
+        let mut call = Call::new();
+        loop {
+            self.ensure_running()?;
+            match self.engine().attempt(&self.0.setup, &mut call, want)? {
+                Progress::Issued(run) => return Ok(run),
+                Progress::Wait(wait) => wait.suspend().await?,
+            }
+        }
+    }
+}
+
+/// Puts `run` at the front of `batch`, and returns the rest.
+fn put(run: Run, batch: &mut [Id64]) -> &mut [Id64] {
+    let (front, rest) = batch.split_at_mut(run.count as usize);
+    front.iter_mut().zip(run.ids()).for_each(|(place, id)| *place = Id64::issued(id));
+    rest
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.engine.get().map(Engine::close) {
+            tracing::warn!(pool = self.setup.pool.name, %error, "could not give back a reservation");
+        }
+    }
+}
+
+impl fmt::Debug for Generator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Generator({})", self.0.setup.pool.title())
+    }
+}

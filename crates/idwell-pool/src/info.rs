@@ -1,0 +1,129 @@
+//! A pool's settings and state, for people and dashboards.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use idwell::{Kind, Timestamp};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use crate::record::{LIMIT, Pool, Slot};
+
+/// A pool, as it stood when it was read.
+///
+/// It serializes as the JSON of `idwell pool show`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PoolInfo {
+    /// None for a pool in the store `local` that a bare layout leases from.
+    pub name: Option<String>,
+    /// A [`Kind::Layout`], or [`Kind::Ticket`].
+    pub kind: Kind,
+    /// The node numbers that it leases.
+    pub node_range: RangeInclusive<u64>,
+    /// How far ahead a generator reserves.
+    pub window: Duration,
+    /// How far an ID may be ahead of its clock, and a clock from the store's.
+    pub max_drift: Duration,
+    /// No ID is issued for a time before this. None for tickets.
+    pub floor: Option<Timestamp>,
+    /// How long until the layout runs out. None for tickets.
+    pub life_left: Option<Duration>,
+    /// The first ticket that nobody has reserved. None for Snowflakes.
+    pub next_ticket: Option<u64>,
+    /// The slots that are held.
+    pub slots: Vec<SlotInfo>,
+}
+
+/// A slot that a generator holds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SlotInfo {
+    /// The node number.
+    pub node: u64,
+    /// The node number split into the layout's fields.
+    pub fields: Vec<(String, u64)>,
+    /// The holder's host name.
+    pub host: String,
+    /// The holder's process ID.
+    pub pid: u32,
+    /// When the slot frees, unless it is renewed.
+    pub until: Timestamp,
+    /// How long that is from now.
+    pub time_left: Duration,
+}
+
+impl PoolInfo {
+    pub(crate) fn new(pool: &Pool, slots: Vec<(u64, Slot)>, now: Timestamp) -> Self {
+        let (record, layout) = (&pool.record, pool.layout.as_ref());
+        let reserved = slots.iter().map(|(_, slot)| slot.end).fold(record.floor, u64::max);
+        let held = |(node, slot): (u64, Slot)| {
+            let (layout, holder) = (layout.filter(|layout| node <= layout.last_node())?, slot.holder?);
+            let until = Some(layout.scale().time_of(slot.end)).filter(|&until| until > now)?;
+            let fields = layout.node_fields(node);
+            Some(SlotInfo {
+                node,
+                fields,
+                host: holder.host,
+                pid: holder.pid,
+                until,
+                time_left: until.since(now),
+            })
+        };
+        Self {
+            name: pool.is_named().then(|| pool.name.clone()),
+            kind: pool.kind(),
+            node_range: record.nodes.0..=record.nodes.1,
+            window: pool.window(),
+            max_drift: pool.max_drift(),
+            floor: layout.map(|layout| layout.scale().time_of(record.floor)),
+            life_left: layout.map(|layout| layout.layout().ends().since(now)),
+            next_ticket: layout.is_none().then_some(reserved),
+            slots: slots.into_iter().filter_map(held).collect(),
+        }
+    }
+
+    /// How many tickets nobody has reserved. None for Snowflakes.
+    pub fn tickets_left(&self) -> Option<u64> {
+        self.next_ticket.map(|next| LIMIT - next)
+    }
+}
+
+impl Serialize for PoolInfo {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("name", &self.name)?;
+        map.serialize_entry("kind", &self.kind)?;
+        if let Kind::Layout(layout) = &self.kind {
+            map.serialize_entry("layout", layout)?;
+            map.serialize_entry(
+                "node_range",
+                &[self.node_range.start(), self.node_range.end()].map(u64::to_string),
+            )?;
+            map.serialize_entry("window_ms", &self.window.as_millis())?;
+            map.serialize_entry("max_drift_ms", &self.max_drift.as_millis())?;
+            map.serialize_entry("floor", &self.floor)?;
+            map.serialize_entry("ends", &layout.ends())?;
+            map.serialize_entry("life_left_s", &self.life_left.map(|left| left.as_secs()))?;
+        } else {
+            map.serialize_entry("next_ticket", &self.next_ticket.map(|next| next.to_string()))?;
+            map.serialize_entry("tickets_left", &self.tickets_left().map(|left| left.to_string()))?;
+        }
+        map.serialize_entry("slots", &self.slots)?;
+        map.end()
+    }
+}
+
+impl Serialize for SlotInfo {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let fields: std::collections::BTreeMap<_, _> =
+            self.fields.iter().map(|(name, value)| (name, value.to_string())).collect();
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("node", &self.node.to_string())?;
+        map.serialize_entry("fields", &fields)?;
+        map.serialize_entry("host", &self.host)?;
+        map.serialize_entry("pid", &self.pid)?;
+        map.serialize_entry("until", &self.until)?;
+        map.serialize_entry("time_left_ms", &self.time_left.as_millis())?;
+        map.end()
+    }
+}

@@ -1,0 +1,46 @@
+//! Snowflakes and tickets that cannot repeat, whatever clocks, pauses, crashes, forks and partitions do.
+//!
+//! A *pool* is a named ID space in a store. A [`Generator`] reserves a span of ticks on a node number, or a block
+//! of tickets, and only then issues from it, in memory. Reservations never overlap, so clocks decide whether an ID
+//! can be issued, never whether it is unique.
+//!
+//! ```
+//! # #[cfg(feature = "sqlite")] {
+//! use idwell_pool::{Layout, PoolOptions};
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let url = format!("sqlite:{}/ids.db", folder.path().display());
+//! let store = idwell_pool::connect(&url)?;
+//! store.create("orders", &Layout::TWITTER.into(), &PoolOptions::new())?;
+//!
+//! let orders = store.open("orders")?;
+//! assert!(orders.generate()? < orders.generate()?);
+//! orders.close()?;
+//! # }
+//! # Ok::<(), idwell_pool::Error>(())
+//! ```
+//!
+//! Each store is behind a Cargo feature, and none is on by default; [`connect`] lists them.
+//!
+//! The promise rests on two assumptions: the store keeps what it acknowledged, and nobody clones a live process's
+//! memory without calling [`idwell::after_restore`].
+
+mod connection;
+mod generator;
+mod info;
+mod options;
+mod protocol;
+mod record;
+mod store;
+
+pub use idwell::{Error, ErrorKind, Id64, Kind, Layout, Result};
+
+pub use crate::connection::{Connection, connect};
+pub use crate::generator::{Generator, Health, SpanHealth};
+pub use crate::info::{PoolInfo, SlotInfo};
+pub use crate::options::{OpenOptions, PoolOptions};
+
+/// Locks `mutex`. No state here is left half changed by a panic, so poison is ignored.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

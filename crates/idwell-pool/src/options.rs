@@ -1,0 +1,112 @@
+//! The settings of a pool, and of one generator.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+/// The settings of a new pool. They are kept in the store, so its generators cannot disagree.
+#[derive(Clone, Debug, Default)]
+pub struct PoolOptions {
+    pub(crate) past: Option<u64>,
+    pub(crate) node_range: Option<RangeInclusive<u64>>,
+    pub(crate) window: Option<Duration>,
+    pub(crate) max_drift: Option<Duration>,
+    pub(crate) independent: bool,
+}
+
+impl PoolOptions {
+    /// The defaults: every node, a window of 30 s and a drift of 10 s.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Takes over from an older generator: every ID will be above `id`.
+    pub fn past(mut self, id: u64) -> Self {
+        self.past = Some(id);
+        self
+    }
+
+    /// Leases only these node numbers, and leaves the rest to another system.
+    pub fn node_range(mut self, nodes: RangeInclusive<u64>) -> Self {
+        self.node_range = Some(nodes);
+        self
+    }
+
+    /// How far ahead a generator reserves, from 100 ms to a day.
+    ///
+    /// It rides out a store outage of half this long, and a crashed generator's slot is free after this long.
+    pub fn window(mut self, window: Duration) -> Self {
+        self.window = Some(window);
+        self
+    }
+
+    /// How far an ID may be ahead of its clock, and a clock from the store's, from 1 ms to a day.
+    pub fn max_drift(mut self, max_drift: Duration) -> Self {
+        self.max_drift = Some(max_drift);
+        self
+    }
+
+    /// Allows a pool that can issue the same IDs as another.
+    pub fn independent(mut self, independent: bool) -> Self {
+        self.independent = independent;
+        self
+    }
+}
+
+/// The settings of one generator.
+#[derive(Clone, Debug)]
+pub struct OpenOptions {
+    pub(crate) fields: Vec<(String, u64)>,
+    pub(crate) wait: Duration,
+    pub(crate) spread: bool,
+    pub(crate) slots: usize,
+    pub(crate) block: Option<u64>,
+}
+
+impl Default for OpenOptions {
+    fn default() -> Self {
+        Self { fields: Vec::new(), wait: Duration::from_secs(5), spread: false, slots: 1, block: None }
+    }
+}
+
+impl OpenOptions {
+    /// The defaults: one slot with nothing pinned, or ticket blocks sized to the demand, and a wait of 5 s.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Pins a node field. The others are leased.
+    pub fn field(mut self, name: impl Into<String>, value: u64) -> Self {
+        self.fields.push((name.into(), value));
+        self
+    }
+
+    /// The longest that a call waits for a slot, a renewal or a block.
+    pub fn wait(mut self, wait: Duration) -> Self {
+        self.wait = wait.min(Duration::from_secs(365 * 86_400));
+        self
+    }
+
+    /// Starts each tick's sequence at random, so that `id % shards` is even. It costs up to half of each tick.
+    ///
+    /// Tickets are even as they are, and ignore it.
+    pub fn spread(mut self, spread: bool) -> Self {
+        self.spread = spread;
+        self
+    }
+
+    /// Leases from 1 to 256 slots, to pass one slot's cap. IDs then increase only within each slot.
+    ///
+    /// Tickets have no cap, and ignore it.
+    pub fn slots(mut self, slots: usize) -> Self {
+        self.slots = slots;
+        self
+    }
+
+    /// Reserves tickets in blocks of this size. Snowflakes ignore it.
+    ///
+    /// A block of 1 keeps nothing in hand: each call is a trip to the store, and the whole fleet's IDs are in order.
+    pub fn block(mut self, block: u64) -> Self {
+        self.block = Some(block);
+        self
+    }
+}

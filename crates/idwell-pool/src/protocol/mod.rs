@@ -1,0 +1,115 @@
+//! The reserve-first protocol, written once for every store.
+//!
+//! Nothing here reads a clock, draws a number, sleeps or does I/O: all that comes from a [`Host`]. A real host
+//! blocks its thread in each call, so these futures never suspend; the simulation's suspends at every one.
+
+pub(crate) mod catalog;
+pub(crate) mod lease;
+mod nodes;
+pub(crate) mod stock;
+pub(crate) mod tickets;
+
+use std::time::Duration;
+
+use idwell::internal::rough;
+use idwell::{Error, ErrorKind, Result, Timestamp};
+
+use crate::record::{self, Holder, Pool, Slot};
+use crate::store::StoreTime;
+
+/// The pause after a failure.
+pub(crate) const RETRY: Duration = Duration::from_millis(250);
+/// How many races one turn may lose before it gives way.
+const RACES: usize = 16;
+
+/// The world as the protocol sees it. The four store calls are [`Store`](crate::store::Store)'s.
+pub(crate) trait Host {
+    async fn get(&self, key: String) -> Result<Option<String>>;
+    async fn list(&self, prefix: String) -> Result<Vec<(String, String)>>;
+    async fn swap(&self, key: String, old: Option<String>, new: String) -> Result<bool>;
+    async fn store_time(&self) -> Result<Option<StoreTime>>;
+    fn now(&self) -> Timestamp;
+    fn random(&self) -> u64;
+    /// The host's name and the process's ID.
+    fn process(&self) -> (String, u32);
+}
+
+/// The work that keeps a generator supplied, a turn at a time.
+pub(crate) trait Keep {
+    /// Reserves what is due, and says how long it may rest unless a caller runs short.
+    async fn turn(&mut self) -> Result<Duration>;
+    /// Whether callers have already used up what the last turn brought.
+    fn is_due(&self) -> bool {
+        false
+    }
+    /// Stops issuing for good, and gives back what was not used.
+    async fn release(&mut self) -> Result<()>;
+}
+
+fn random_name(host: &impl Host) -> String {
+    format!("{:016x}{:016x}", host.random(), host.random())
+}
+
+fn new_holder(host: &impl Host) -> Holder {
+    let (name, pid) = host.process();
+    Holder { id: random_name(host), host: name, pid }
+}
+
+async fn read_slot(host: &impl Host, pool: &str, node: u64) -> Result<Slot> {
+    let key = record::slot_key(pool, node);
+    Slot::decode(&key, host.get(key.clone()).await?)
+}
+
+async fn list_slots(host: &impl Host, pool: &str) -> Result<Vec<(u64, Slot)>> {
+    let prefix = record::slots_prefix(pool);
+    let decode = |(key, text): (String, String)| {
+        let node = key.strip_prefix(&prefix).and_then(|node| node.parse().ok());
+        let node = node.filter(|&node| record::slot_key(pool, node) == key);
+        Ok((
+            node.ok_or_else(|| record::damaged(&key, "its key names no node"))?,
+            Slot::decode(&key, Some(text))?,
+        ))
+    };
+    let mut slots = host.list(prefix.clone()).await?.into_iter().map(decode).collect::<Result<Vec<_>>>()?;
+    slots.sort_by_key(|&(node, _)| node);
+    Ok(slots)
+}
+
+/// True only if the store acknowledged the write.
+async fn swap_slot(host: &impl Host, pool: &str, node: u64, old: &Slot, new: &Slot) -> Result<bool> {
+    host.swap(record::slot_key(pool, node), old.text.clone(), new.text.clone().unwrap_or_default()).await
+}
+
+fn lost_races(pool: &Pool) -> Error {
+    Error::new(
+        ErrorKind::Busy,
+        format!("other processes changed {} first, {RACES} times running", pool.title()),
+    )
+    .with_retry_after(RETRY)
+}
+
+/// How far this host's clock is ahead of the store's, in nanoseconds, giving it the benefit of the trip's length.
+async fn clock_offset(host: &impl Host) -> Result<Option<i128>> {
+    let before = host.now().unix_ns();
+    let Some(StoreTime { time, resolution }) = host.store_time().await? else { return Ok(None) };
+    let ahead = before - time.plus(resolution).unix_ns();
+    Ok(Some(if ahead > 0 { ahead } else { (host.now().unix_ns() - time.unix_ns()).min(0) }))
+}
+
+fn check_offset(host: &impl Host, pool: &Pool, offset_ns: Option<i128>) -> Result<()> {
+    let Some(offset_ns) = offset_ns.filter(|offset| offset.unsigned_abs() > pool.max_drift().as_nanos())
+    else {
+        return Ok(());
+    };
+    let here = host.now();
+    let there = Timestamp::from_unix_ns(here.unix_ns() - offset_ns);
+    let (gap, side) =
+        if here > there { (here.since(there), "ahead of") } else { (there.since(here), "behind") };
+    let message =
+        format!("this host's clock is {} {side} the store's ({here:.0} here, {there:.0} there)", rough(gap));
+    Err(Error::new(ErrorKind::Clock, message).with_help(format!(
+        "correct the clock; {} allows {} of drift",
+        pool.title(),
+        rough(pool.max_drift())
+    )))
+}

@@ -1,0 +1,83 @@
+//! Where reservations are kept: the contract, and the choice of a store by its URL.
+
+pub(crate) mod link;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use idwell::{Error, Result, Timestamp};
+
+/// A reading of a store's clock. The true time is from `time` to `resolution` after it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StoreTime {
+    pub time: Timestamp,
+    pub resolution: Duration,
+}
+
+/// A map of ASCII keys to short texts, both compared byte for byte.
+///
+/// Each call runs on a thread of ours, connects if it must, and ends by its deadline. A store that was never
+/// prepared reads as empty. An error never holds a password.
+pub(crate) trait Store {
+    /// Makes the file or table if it is missing. Only this call may need the right to.
+    fn prepare(&mut self, deadline: Instant) -> Result<()>;
+
+    /// The latest acknowledged value.
+    fn get(&mut self, key: &str, deadline: Instant) -> Result<Option<String>>;
+
+    /// Every key that begins with `prefix`, with its value, in any order.
+    fn list(&mut self, prefix: &str, deadline: Instant) -> Result<Vec<(String, String)>>;
+
+    /// Sets `key` to `new` if its whole value is `old`, or if it is absent and `old` is `None`.
+    ///
+    /// True means that the write is durable, and false that it did not happen. An error means either, and the
+    /// write may even happen later; so a swap is never sent twice.
+    fn swap(&mut self, key: &str, old: Option<&str>, new: &str, deadline: Instant) -> Result<bool>;
+
+    /// The store's clock, if it has one of its own.
+    fn now(&mut self, deadline: Instant) -> Result<Option<StoreTime>>;
+}
+
+/// A parsed URL, from which each process makes a store of its own.
+#[derive(Clone)]
+pub(crate) struct Address {
+    /// The URL without its password or options, for messages.
+    pub name: String,
+    /// The file of the store `local`.
+    pub local: Option<PathBuf>,
+    /// Makes the store, without I/O.
+    pub make: Arc<dyn Fn() -> Box<dyn Store> + Send + Sync>,
+}
+
+impl Address {
+    pub fn parse(url: &str) -> Result<Self> {
+        // Only the scheme is ever echoed: the rest may hold a password.
+        let scheme = url.split_once(':').map_or(url, |(scheme, _)| scheme);
+        let missing = |feature: &str| {
+            Err(Error::argument(format!("this build has no {feature} store"))
+                .with_help(format!("turn on idwell-pool's feature {feature:?}")))
+        };
+        #[allow(unreachable_patterns)]
+        match scheme {
+            #[cfg(feature = "sqlite")]
+            "local" | "sqlite" => sqlite::address(url),
+            "local" | "sqlite" => missing("sqlite"),
+            "redis" | "rediss" => {
+                Err(Error::argument("Redis cannot be a store: it can lose writes that it acknowledged")
+                    .with_help(FORMS))
+            }
+            _ => Err(Error::argument("the store's URL is of no known kind").with_help(FORMS)),
+        }
+    }
+}
+
+const FORMS: &str = "use local or sqlite:PATH";
+
+/// The least key above all that begin with `prefix`, which ends in a slash.
+#[cfg(feature = "sqlite")]
+fn past_prefix(prefix: &str) -> String {
+    format!("{}0", prefix.strip_suffix('/').unwrap_or(prefix))
+}
