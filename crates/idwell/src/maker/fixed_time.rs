@@ -1,6 +1,6 @@
 //! A run of IDs for one stated time. It rises, ends before it would repeat, and never touches the live state.
 
-use super::recipe::Custom;
+use super::recipe::{Custom, inherited_node};
 use crate::format::ones;
 use crate::ordered::COUNTER_BITS;
 use crate::sys::fork;
@@ -61,6 +61,9 @@ impl FixedTime {
 
     pub fn next(&mut self) -> Result<Id> {
         if !fork::is_current(self.generation) {
+            if matches!(self.shape, Shape::Gregorian(_, Some(_)) | Shape::V2(.., Some(_))) {
+                return Err(inherited_node());
+            }
             (self.counter, self.tail, self.generation) =
                 (self.shape.first_count(), random_tail(), fork::generation());
         }

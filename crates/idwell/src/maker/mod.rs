@@ -47,7 +47,8 @@ impl Maker {
     ///
     /// # Errors
     /// [`Exhausted`](crate::ErrorKind::Exhausted) when another ID for the stated time, or another v2 in this step,
-    /// would repeat, or a layout has run out; [`Clock`](crate::ErrorKind::Clock) before a layout's epoch.
+    /// would repeat, or a layout has run out; [`Clock`](crate::ErrorKind::Clock) before a layout's epoch;
+    /// [`Closed`](crate::ErrorKind::Closed) in a forked child, for a stated node in a v2 or with a stated time.
     pub fn generate(&mut self) -> Result<Id> {
         self.recipe.next()
     }

@@ -3,6 +3,7 @@
 use super::MakerOptions;
 use super::fixed_time::{FixedTime, Shape};
 use crate::format::Role;
+use crate::sys::fork;
 use crate::uuid::gregorian::{self, pack_v1, pack_v6};
 use crate::uuid::v2::{self, Domain, Subject};
 use crate::{Error, ErrorKind, Id, Kind, Layout, ObjectId, Result, Timestamp, Uuid, entropy, uuid};
@@ -14,7 +15,7 @@ const MIN_RANDOM_BITS: u32 = 32;
 pub(super) enum Recipe {
     Constant(Uuid),
     V1(Option<u64>),
-    V2(Domain, u32, Option<u64>),
+    V2 { domain: Domain, local_id: u32, node: Option<u64>, generation: u64 },
     V4,
     V6(Option<u64>),
     V7,
@@ -39,7 +40,7 @@ impl Recipe {
             (Kind::Uuid1, ..) => Self::V1(node),
             (Kind::Uuid2, ..) => {
                 let (domain, local_id) = options.local.ok_or_else(|| needs("a domain and a local ID"))?;
-                Self::V2(domain, local_id, node)
+                Self::V2 { domain, local_id, node, generation: fork::generation() }
             }
             (Kind::Uuid3, Some((namespace, name)), _) => Self::Constant(uuid::v3(*namespace, name)),
             (Kind::Uuid5, Some((namespace, name)), _) => Self::Constant(uuid::v5(*namespace, name)),
@@ -60,7 +61,7 @@ impl Recipe {
         let shape = match live {
             Self::V1(node) => Shape::Gregorian(pack_v1, node),
             Self::V6(node) => Shape::Gregorian(pack_v6, node),
-            Self::V2(domain, local_id, node) => Shape::V2(domain, local_id, node),
+            Self::V2 { domain, local_id, node, .. } => Shape::V2(domain, local_id, node),
             Self::V7 => Shape::V7,
             Self::V8(custom) => Shape::V8(custom),
             Self::ObjectId => Shape::ObjectId,
@@ -78,7 +79,10 @@ impl Recipe {
         Ok(Id::Uuid(match self {
             Self::Constant(id) => *id,
             Self::V1(node) => gregorian(pack_v1, *node),
-            &mut Self::V2(domain, local_id, node) => {
+            &mut Self::V2 { domain, local_id, node, generation } => {
+                if node.is_some() && !fork::is_current(generation) {
+                    return Err(inherited_node());
+                }
                 let node = node.unwrap_or_else(gregorian::process_node);
                 v2::next(Subject { domain, local_id, node }, Timestamp::now())?
             }
@@ -90,6 +94,16 @@ impl Recipe {
             Self::FixedTime(run) => return run.next(),
         }))
     }
+}
+
+/// A stated node with a coarse or fixed time leaves too few free bits to keep a child apart from its parent.
+#[cold]
+pub(super) fn inherited_node() -> Error {
+    Error::new(
+        ErrorKind::Closed,
+        "this node belongs to the process that this one was forked or restored from",
+    )
+    .with_help("give each process a node of its own, or leave the node random")
 }
 
 /// A 122-bit layout with its node fields filled in.

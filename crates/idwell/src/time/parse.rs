@@ -17,11 +17,13 @@ pub(super) fn parse(text: &str, zone: &TimeZone) -> Result<Timestamp> {
     }
 }
 
-/// For a year that jiff cannot hold whole: the 400-year cycles to add, and the same text in an earlier cycle.
+/// For a signed year, or one that jiff cannot hold whole: the 400-year cycles to add, and the same text in an earlier cycle.
 fn far_year(text: &str) -> Option<(i128, String)> {
-    let (year, rest) = text.strip_prefix('+').unwrap_or(text).split_once('-')?;
-    let year = year.parse::<u32>().ok().filter(|year| (9999..1_000_000).contains(year))?;
-    let cycles = (year - 9200) / 400;
+    let hyphen = 1 + text.get(1..)?.find('-')?;
+    let (year, rest) = (&text[..hyphen], &text[hyphen + 1..]);
+    let is_expanded = year.len() == 7 && year.starts_with(['+', '-']);
+    let year = year.parse::<i32>().ok().filter(|year| is_expanded || (9999..1_000_000).contains(year))?;
+    let cycles = (year - 9200).div_euclid(400);
     Some((cycles.into(), format!("{}-{rest}", year - cycles * 400)))
 }
 

@@ -6,6 +6,8 @@ use crate::{Error, Result, Uuid};
 
 /// Each group of digits: its place in the text, its place among the digits, and its length.
 const GROUPS: [(usize, usize, usize); 5] = [(0, 0, 8), (9, 8, 4), (14, 12, 4), (19, 16, 4), (24, 20, 12)];
+/// The most bytes that are searched for a fault.
+const EXAMINED: usize = 400;
 
 /// The hyphenated text of `id`, in lower-case ASCII.
 ///
@@ -47,7 +49,10 @@ fn decode(text: &[u8]) -> Option<Uuid> {
 
 #[cold]
 fn fault(text: &[u8]) -> Error {
-    let text = String::from_utf8_lossy(&text[..text.len().min(400)]);
+    let (length, text) = (text.len(), String::from_utf8_lossy(&text[..text.len().min(EXAMINED)]));
+    if length > EXAMINED {
+        return Error::id(format!("{} is not a UUID: it has {length} bytes, not 36 or 32", quoted(&text)));
+    }
     if text.contains('-') && text.bytes().all(|c| c == b'-' || c.is_ascii_hexdigit()) {
         let groups: Vec<_> = text.split('-').take(9).map(|group| group.len().to_string()).collect();
         return Error::id(format!(

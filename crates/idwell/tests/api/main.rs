@@ -1,0 +1,16 @@
+//! The public API, as a caller sees it.
+
+mod making;
+mod properties;
+mod reading;
+mod vectors;
+
+use idwell::{Inspector, Reading, Timestamp};
+
+fn at(text: &str) -> Timestamp {
+    text.parse().unwrap()
+}
+
+fn read_as(kind: &str, text: &str) -> Reading {
+    Inspector::new().kind(kind.parse().unwrap()).read(text).unwrap().remove(0)
+}
