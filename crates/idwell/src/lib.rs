@@ -67,7 +67,6 @@ pub fn after_restore() {
 
 /// What idwell's other crates share with this one. It may change in any release.
 #[doc(hidden)]
-#[allow(clippy::missing_errors_doc)]
 pub mod internal {
     pub use crate::entropy::random_u64;
     pub use crate::inspect::json::{write_inspection, write_json_string};

@@ -25,6 +25,9 @@ pub fn printable(text: &str) -> String {
 }
 
 /// Reads a count such as `1000`, `1_000`, `10k`, `2.5M` or `2^46`.
+///
+/// # Errors
+/// For any other text, and a count that is not whole or below 2^128.
 pub fn parse_count(text: &str) -> Result<u128> {
     let bare = text.trim().replace('_', "");
     let count = match bare.split_once('^') {

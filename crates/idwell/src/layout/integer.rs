@@ -25,7 +25,10 @@ pub struct Pins {
 }
 
 impl IntegerLayout {
-    /// Fails if `layout` cannot be generated as integers.
+    /// The shifts and masks of `layout`.
+    ///
+    /// # Errors
+    /// If `layout` cannot be generated as integers.
     pub fn new(layout: &Layout) -> Result<Self> {
         let (name, format) = (layout.name(), &layout.format);
         if layout.is_uuid() {
@@ -95,6 +98,9 @@ impl IntegerLayout {
     }
 
     /// The node bits that `fields` fix.
+    ///
+    /// # Errors
+    /// For a field that is unknown, repeated or too large, and for a `shard` left out.
     pub fn pins(&self, fields: &[(impl AsRef<str>, u64)]) -> Result<Pins> {
         self.layout.check_fields(fields)?;
         self.layout.node_fields().try_fold(Pins::default(), |pins, name| {
@@ -113,7 +119,10 @@ impl IntegerLayout {
         })
     }
 
-    /// Fails if `now` is before the epoch or after the layout's last tick.
+    /// Checks that the layout can be generated at `now`.
+    ///
+    /// # Errors
+    /// If `now` is before the epoch or after the layout's last tick.
     pub fn check_alive(&self, now: Timestamp) -> Result<()> {
         let (name, epoch) = (self.layout.name(), self.layout.epoch());
         if now < epoch {

@@ -128,6 +128,9 @@ impl<W: Word> Gate<W> {
     }
 
     /// The issue rule. With `move_on`, a full tick gives way to the next without waiting for the clock.
+    ///
+    /// # Errors
+    /// The reason that nothing can be issued.
     #[inline(always)]
     pub fn plan(&self, seen: u64, now: i64, want: u64, move_on: bool) -> Result<Plan, Stall> {
         if seen & CLOSED != 0 {

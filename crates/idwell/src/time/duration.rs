@@ -20,6 +20,9 @@ const UNITS: [(&str, u128); 7] = [
 ];
 
 /// Reads a number and a unit, such as `500ms`, `1.5s` or `30d`, up to 500 years.
+///
+/// # Errors
+/// For any other text, and a fraction of a nanosecond.
 pub fn parse_duration(text: &str) -> Result<Duration> {
     let bare = text.trim().replace('µ', "u");
     let number = bare.trim_end_matches(char::is_alphabetic);

@@ -140,7 +140,10 @@ crate::text::serde_as_text!(Timestamp);
 
 /// The decimals of a second that show `ns` exactly: none, or milliseconds, microseconds, 100 ns or nanoseconds.
 pub(crate) fn decimals_of(ns: i128) -> usize {
-    let fraction = i64::try_from(ns).unwrap_or_else(|_| (ns % NS_PER_SECOND) as i64);
+    let fraction = match i64::try_from(ns) {
+        Ok(ns) => ns,
+        Err(_) => (ns % NS_PER_SECOND) as i64,
+    };
     [(0, 1_000_000_000), (3, 1_000_000), (6, 1_000), (7, 100)]
         .into_iter()
         .find_map(|(decimals, unit)| (fraction % unit == 0).then_some(decimals))
