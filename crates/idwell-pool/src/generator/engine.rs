@@ -155,7 +155,7 @@ impl Engine {
         let wait = match outcome {
             Ok(run) => return Ok(Progress::Issued(run)),
             Err(Lack::Tick(wait)) if wait <= left || (wait <= BRIEF && waited < limit + 100 * BRIEF) => {
-                self.signal.wait(version, wait, false)
+                self.signal.wait(version, wait, wait > BRIEF)
             }
             Err(Lack::Tick(wait)) => return Err(tick_is_full(wait)),
             Err(Lack::Reservation) => match self.fault() {

@@ -24,7 +24,7 @@ pub(super) struct Wait<'a> {
     signal: &'a Signal,
     version: u64,
     duration: Duration,
-    /// A task that only waits for a tick does not subscribe: signals are rare then, and wakers would pile up.
+    /// A task that only waits for a brief tick does not subscribe: signals are rare then, and wakers would pile up.
     expects_signal: bool,
 }
 
@@ -68,25 +68,48 @@ impl Wait<'_> {
         drop(waited.unwrap_or_else(PoisonError::into_inner));
     }
 
-    /// Yields until the task is next polled, for whatever reason: the caller tries again, and waits again if it must.
+    /// As [`block`](Self::block), for a task.
+    ///
+    /// An earlier wait's alarm must not end this one: each would set another, and they would multiply.
     pub async fn suspend(self) -> Result<()> {
-        let mut has_yielded = false;
+        let (end, mut registered) = (Instant::now() + self.duration, None::<Waker>);
         std::future::poll_fn(|context| {
-            if std::mem::replace(&mut has_yielded, true) {
+            let left = end.saturating_duration_since(Instant::now());
+            if self.signal.version() != self.version || (left.is_zero() && registered.is_some()) {
                 return Poll::Ready(Ok(()));
             }
+            if registered.as_ref().is_some_and(|waker| waker.will_wake(context.waker())) {
+                return Poll::Pending;
+            }
+            let waker = registered.insert(context.waker().clone());
             if self.expects_signal {
                 let mut tasks = lock(&self.signal.tasks);
                 if self.signal.version() != self.version {
                     return Poll::Ready(Ok(()));
                 }
-                if !tasks.last().is_some_and(|last| last.will_wake(context.waker())) {
-                    tasks.push(context.waker().clone());
+                if !tasks.last().is_some_and(|last| last.will_wake(waker)) {
+                    tasks.push(waker.clone());
                 }
             }
-            timer::wake_after(self.duration, context.waker().clone())
+            timer::wake_after(left, waker.clone())
                 .map_or_else(|error| Poll::Ready(Err(error)), |()| Poll::Pending)
         })
         .await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::task::Context;
+
+    use super::*;
+
+    #[test]
+    fn a_stray_poll_does_not_end_a_wait_but_a_signal_does() {
+        let (signal, mut context) = (Signal::default(), Context::from_waker(Waker::noop()));
+        let mut wait = std::pin::pin!(signal.wait(0, Duration::from_secs(3600), true).suspend());
+        assert!((0..3).all(|_| wait.as_mut().poll(&mut context).is_pending()));
+        signal.raise();
+        assert!(wait.poll(&mut context).is_ready());
     }
 }

@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use idwell::internal::{hold_forks, printable};
 use idwell::{Error, ErrorKind, Result};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior};
 
 use super::{Address, Store, StoreTime, past_prefix};
@@ -59,8 +60,20 @@ fn state_folder() -> Result<PathBuf> {
 }
 
 impl Sqlite {
-    fn open(&self, flags: OpenFlags, deadline: Instant) -> rusqlite::Result<Connection> {
+    fn open(&self, flags: OpenFlags, deadline: Instant) -> Result<Connection> {
+        // SQLite takes a file of one byte for an empty one, and would write over it.
+        if self.path.metadata().is_ok_and(|file| file.len() == 1) {
+            return Err(not_ours("the file is not a database"));
+        }
+        self.connect(flags, deadline).map_err(explain)
+    }
+
+    fn connect(&self, flags: OpenFlags, deadline: Instant) -> rusqlite::Result<Connection> {
+        let mut log = self.path.clone().into_os_string();
+        log.push("-wal");
         let db = Connection::open_with_flags(&self.path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        // A write-ahead log is another program's, and closing would fold it into that program's file.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, Path::new(&log).exists())?;
         db.busy_timeout(
             deadline.saturating_duration_since(Instant::now()).min(std::time::Duration::from_secs(3600)),
         )?;
@@ -84,7 +97,7 @@ impl Sqlite {
             };
         }
         hold_forks(|| {
-            let db = self.open(OpenFlags::empty(), deadline).map_err(explain)?;
+            let db = self.open(OpenFlags::empty(), deadline)?;
             is_ours(&db)?.then(|| work(&db).map_err(explain)).transpose()
         })
     }
@@ -112,7 +125,7 @@ impl Store for Sqlite {
                 .map_err(|cause| unusable(&cause))?;
         }
         hold_forks(|| {
-            let mut db = self.open(OpenFlags::SQLITE_OPEN_CREATE, deadline).map_err(explain)?;
+            let mut db = self.open(OpenFlags::SQLITE_OPEN_CREATE, deadline)?;
             if is_ours(&db)? {
                 return Ok(());
             }
