@@ -1,0 +1,9 @@
+//! Pools on the SQLite store, through the public API.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod catalog;
+mod snowflakes;
+mod tasks;
+mod tickets;
