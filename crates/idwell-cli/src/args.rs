@@ -1,0 +1,69 @@
+//! Values and flags that several commands share.
+
+use std::time::Duration;
+
+use idwell::internal::{parse_count, parse_duration, quoted};
+use idwell::{Error, Kind, Timestamp};
+use jiff::tz::TimeZone;
+
+/// clap shows only an error's `Display`, so the remedy is folded into it.
+pub type Parsed<T> = Result<T, String>;
+
+fn with_remedy<T>(result: idwell::Result<T>) -> Parsed<T> {
+    result.map_err(|error| match error.help() {
+        Some(help) => format!("{error}\n  help: {help}"),
+        None => error.to_string(),
+    })
+}
+
+pub fn parsed<T: std::str::FromStr<Err = Error>>(text: &str) -> Parsed<T> {
+    with_remedy(text.parse())
+}
+
+pub fn kind(text: &str) -> Parsed<Kind> {
+    if text.contains("://") {
+        Err("that is a store's URL: pass it with --store".into())
+    } else {
+        parsed(text)
+    }
+}
+
+pub fn count(text: &str) -> Parsed<u64> {
+    with_remedy(parse_count(text))?.try_into().map_err(|_| "it must be below 2^64".into())
+}
+
+pub fn duration(text: &str) -> Parsed<Duration> {
+    with_remedy(parse_duration(text))
+}
+
+pub fn field(text: &str) -> Parsed<(String, u64)> {
+    let pair = text
+        .split_once('=')
+        .and_then(|(name, value)| Some((name.trim().to_owned(), value.trim().parse().ok()?)));
+    pair.ok_or_else(|| "write NAME=VALUE with a whole number from 0 to 2^64 - 1, like worker=3".into())
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Zone {
+    /// The zone of times that have no offset, such as Asia/Seoul, +09:00 or local [default: UTC]
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    tz: Option<String>,
+}
+
+impl Zone {
+    pub fn stated(&self) -> idwell::Result<Option<TimeZone>> {
+        let find = |name: &String| match name.as_str() {
+            "local" => Ok(TimeZone::system()),
+            _ => jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name).map_err(|_| {
+                Error::argument(format!("there is no time zone {}", quoted(name)))
+                    .with_help("use a name like Asia/Seoul or UTC, an offset like +09:00, or local")
+            }),
+        };
+        self.tz.as_ref().map(find).transpose()
+    }
+
+    pub fn time(&self, text: Option<&str>) -> idwell::Result<Option<Timestamp>> {
+        let zone = self.stated()?.unwrap_or(TimeZone::UTC);
+        text.map(|text| Timestamp::parse_in(text, &zone)).transpose()
+    }
+}

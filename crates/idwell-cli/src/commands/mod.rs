@@ -1,0 +1,41 @@
+//! The commands, each with its own flags and help.
+
+mod card;
+mod generate;
+mod inspect;
+mod making;
+mod pool;
+
+use clap::CommandFactory;
+
+use crate::failure::Result;
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    Gen(Box<generate::Args>),
+    Inspect(inspect::Args),
+    Pool(pool::Args),
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Example:\n  idwell completions bash > ~/.local/share/bash-completion/completions/idwell"
+    )]
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    pub fn run(self) -> Result {
+        match self {
+            Self::Gen(args) => args.run(),
+            Self::Inspect(args) => args.run(),
+            Self::Pool(args) => args.run(),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut crate::Cli::command(), "idwell", &mut script);
+                crate::output::flush(&mut script)
+            }
+        }
+    }
+}

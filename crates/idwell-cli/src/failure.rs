@@ -1,0 +1,98 @@
+//! How a command ends when it does not succeed: the message and the exit status.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use idwell::internal::printable;
+use idwell::{Error, ErrorKind};
+
+use crate::output::{ERROR, STRONG};
+
+pub type Result<T = (), E = Failure> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Done = 0,
+    BadData = 1,
+    BadCall = 2,
+    Unavailable = 3,
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    status: Status,
+    /// None when all that there is to say has been said.
+    error: Option<Error>,
+}
+
+impl Failure {
+    pub fn quiet(status: Status) -> Self {
+        Self { status, error: None }
+    }
+
+    pub fn reading(source: impl std::fmt::Display, cause: &io::Error) -> Self {
+        Error::id(format!("cannot read {source}: {cause}")).into()
+    }
+
+    /// A reader that has had enough is no fault.
+    pub fn writing(cause: io::Error) -> Self {
+        match cause.kind() {
+            io::ErrorKind::BrokenPipe => Self::quiet(Status::Done),
+            _ => Error::id(format!("cannot write the output: {cause}")).into(),
+        }
+    }
+
+    pub fn report(self) -> ExitCode {
+        self.error.iter().for_each(complain);
+        ExitCode::from(self.status as u8)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let status = match error.kind() {
+            ErrorKind::InvalidId => Status::BadData,
+            ErrorKind::InvalidArgument | ErrorKind::NotFound | ErrorKind::Conflict => Status::BadCall,
+            _ => Status::Unavailable,
+        };
+        Self { status, error: Some(error) }
+    }
+}
+
+/// Prints an error, and goes on.
+pub fn complain(error: &Error) {
+    let help = error.help().map(|help| format!("  {STRONG}help:{STRONG:#} {}\n", printable(help)));
+    say(&format!("{ERROR}error:{ERROR:#} {}\n{}", printable(&error.to_string()), help.unwrap_or_default()));
+}
+
+pub fn note(text: &str) {
+    say(&format!("{STRONG}note:{STRONG:#} {}\n", printable(text)));
+}
+
+/// With standard error gone, there is nobody left to tell.
+fn say(text: &str) {
+    anstream::stderr().write_all(text.as_bytes()).ok();
+}
+
+/// Prints help, or what clap has against the arguments.
+pub fn report_usage(error: &clap::Error) -> ExitCode {
+    let arguments: Vec<_> =
+        std::env::args_os().map(|argument| argument.to_string_lossy().into_owned()).collect();
+    // clap echoes arguments as they are, but a misplaced URL may hold a password, and any text an escape sequence.
+    let is_unsafe = |argument: &&String| argument.contains("://") || argument.contains(char::is_control);
+    if !error.use_stderr() || !arguments.iter().any(|argument| is_unsafe(&argument)) {
+        error.print().ok();
+    } else {
+        let mut text = error.render().to_string();
+        for argument in arguments.iter().filter(is_unsafe) {
+            let value = argument
+                .split_once('=')
+                .filter(|_| argument.starts_with("--"))
+                .map_or(&**argument, |(_, value)| value);
+            text =
+                text.replace(value, &if value.contains("://") { "<URL>".into() } else { printable(value) });
+        }
+        say(&text.lines().map(|line| printable(line) + "\n").collect::<String>());
+    }
+    ExitCode::from(if error.use_stderr() { Status::BadCall } else { Status::Done } as u8)
+}

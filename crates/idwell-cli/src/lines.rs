@@ -1,0 +1,141 @@
+//! Reading lines in constant memory, and passing on the answers before each wait for more.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use idwell::Error;
+
+use crate::failure::{Failure, Result};
+use crate::output::{self, CHUNK};
+
+/// The longest line that holds one ID.
+pub const ID_LINE: usize = 4096;
+
+pub struct Line<'a> {
+    /// From 1.
+    pub number: u64,
+    /// Without its ending. Of a line past the limit, only the beginning.
+    pub bytes: &'a [u8],
+    /// The limit, if the line is past it.
+    pub past: Option<usize>,
+}
+
+impl Line<'_> {
+    pub fn check_length(&self) -> idwell::Result<()> {
+        self.past.map_or(Ok(()), |limit| Err(Error::id(format!("the line is longer than {limit} bytes"))))
+    }
+}
+
+/// Calls `answer` with each line of `path`, or of standard input for `-`, and prints what it appends.
+///
+/// A line ends in LF, CRLF or CR. A byte-order mark is dropped, and makes UTF-16 readable; other bytes stay as they are.
+pub fn answer_each(
+    path: &Path,
+    limit: usize,
+    mut answer: impl FnMut(Line, &mut Vec<u8>) -> Result,
+) -> Result {
+    let (source, name): (Box<dyn Read>, _) = match path.to_str() {
+        Some("-") => (Box::new(std::io::stdin().lock()), "standard input".into()),
+        _ => (
+            Box::new(File::open(path).map_err(|cause| Failure::reading(path.display(), &cause))?),
+            path.to_string_lossy(),
+        ),
+    };
+    let mut source = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    let (mut splitter, mut out) = (Splitter::new(limit), Vec::with_capacity(2 * CHUNK));
+    let mut buffer = vec![0; CHUNK];
+    loop {
+        let length = match source.read(&mut buffer) {
+            Err(cause) if cause.kind() == ErrorKind::Interrupted => continue,
+            read => read.map_err(|cause| Failure::reading(&name, &cause))?,
+        };
+        let answered = splitter.split(&buffer[..length], |line| {
+            answer(line, &mut out)?;
+            if out.len() >= CHUNK { output::flush(&mut out) } else { Ok(()) }
+        });
+        output::flush(&mut out)?;
+        if answered.is_err() || length == 0 {
+            return answered;
+        }
+    }
+}
+
+struct Splitter {
+    limit: usize,
+    number: u64,
+    /// The beginning of a line that the last piece ended in.
+    partial: Vec<u8>,
+    /// Whether the rest of a line that was already refused is being passed over.
+    is_skipping: bool,
+    is_after_cr: bool,
+}
+
+impl Splitter {
+    fn new(limit: usize) -> Self {
+        Self { limit, number: 0, partial: Vec::new(), is_skipping: false, is_after_cr: false }
+    }
+
+    /// Takes the next piece of the input, or an empty one at its end.
+    fn split(&mut self, mut piece: &[u8], mut each: impl FnMut(Line) -> Result) -> Result {
+        if piece.is_empty() && !self.partial.is_empty() {
+            piece = b"\n";
+        }
+        while let Some(&first) = piece.first() {
+            if std::mem::take(&mut self.is_after_cr) && first == b'\n' {
+                piece = &piece[1..];
+                continue;
+            }
+            let end = memchr::memchr2(b'\n', b'\r', piece);
+            let mut bytes = &piece[..end.unwrap_or(piece.len())];
+            if !self.is_skipping {
+                if end.is_none() || !self.partial.is_empty() {
+                    self.partial.extend_from_slice(bytes);
+                    bytes = &self.partial;
+                }
+                let past = (bytes.len() > self.limit).then_some(self.limit);
+                if end.is_some() || past.is_some() {
+                    self.number += 1;
+                    each(Line {
+                        number: self.number,
+                        bytes: past.map_or(bytes, |limit| &bytes[..limit.min(80)]),
+                        past,
+                    })?;
+                    self.partial.clear();
+                    self.is_skipping = true;
+                }
+            }
+            let Some(end) = end else { break };
+            (self.is_skipping, self.is_after_cr) = (false, piece[end] == b'\r');
+            piece = &piece[end + 1..];
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_are_the_same_wherever_the_pieces_break() {
+        let input = b"ab\r\n\ncd\rtoo long a line\r\nefgh\nij";
+        for size in 1..=input.len() {
+            let (mut splitter, mut lines) = (Splitter::new(4), Vec::new());
+            for piece in input.chunks(size).chain([&[][..]]) {
+                let keep = |line: Line| {
+                    lines.push(format!(
+                        "{}:{}{}",
+                        line.number,
+                        line.bytes.escape_ascii(),
+                        line.past.map_or("", |_| "…")
+                    ));
+                    Ok(())
+                };
+                splitter.split(piece, keep).unwrap();
+            }
+            assert_eq!(lines, ["1:ab", "2:", "3:cd", "4:too …", "5:efgh", "6:ij"], "pieces of {size}");
+        }
+    }
+}

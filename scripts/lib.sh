@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Set-up that the scripts share. Source it; it moves to the project's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+PATH="$PATH:$HOME/.cargo/bin"
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# install_packages PACKAGE...: installs Debian packages.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "error: install these with your package manager, then try again: $*" >&2
+        exit 1
+    fi
+    echo "installing: $*" >&2
+    as_root apt-get update -qq >&2
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
+# need COMMAND:PACKAGE...: installs the package of each command that is missing.
+need() {
+    local pair missing=()
+    for pair in "$@"; do
+        command -v "${pair%%:*}" >/dev/null || missing+=("${pair#*:}")
+    done
+    [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
+}
+
+# SQLite is compiled in, so building takes a C compiler as well as Rust.
+need_build_tools() {
+    if ! command -v cargo >/dev/null; then
+        echo "error: idwell is built with Rust; install it from https://rustup.rs and try again" >&2
+        exit 1
+    fi
+    need cc:build-essential
+}
