@@ -9,7 +9,10 @@ use crate::{args, failure};
 
 #[derive(Debug, clap::Args)]
 pub struct Store {
-    /// Where reservations are kept: local or sqlite:PATH [default: local]
+    /// Where reservations are kept: local, sqlite:PATH, postgres://, mysql:// or etcd:// [default: local]
+    ///
+    /// A fleet shares one of postgres://USER@HOST/DATABASE (or postgresql://), mysql://USER@HOST/DATABASE and
+    /// etcd://HOST:PORT,HOST:PORT (etcds:// for TLS).
     ///
     /// local is a SQLite file in your state folder. Its IDs are unique on this host alone.
     #[arg(long = "store", value_name = "URL", env = "IDWELL_STORE", hide_env_values = true, global = true)]

@@ -23,6 +23,9 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 /// |---|---|---|
 /// | `local` | `sqlite` | a file in the user's state folder; unique among that user's processes on this host |
 /// | `sqlite:PATH` | `sqlite` | unique among the processes that share the file |
+/// | `postgres://USER:PASSWORD@HOST:PORT/DATABASE`, or `postgresql://` | `postgres` | PostgreSQL, directly or through PgBouncer |
+/// | `mysql://USER:PASSWORD@HOST:PORT/DATABASE` | `mysql` | MySQL or MariaDB |
+/// | `etcd://HOST:PORT,HOST:PORT`, or `etcds://` for TLS | `etcd` | an etcd cluster |
 ///
 /// # Errors
 /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a malformed URL, or a store whose feature is off.

@@ -1,6 +1,8 @@
 //! Where reservations are kept: the contract, and the choice of a store by its URL.
 
 pub(crate) mod link;
+#[cfg(feature = "_net")]
+mod net;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
@@ -65,6 +67,9 @@ impl Address {
             #[cfg(feature = "sqlite")]
             "local" | "sqlite" => sqlite::address(url),
             "local" | "sqlite" => missing("sqlite"),
+            "postgres" | "postgresql" => missing("postgres"),
+            "mysql" => missing("mysql"),
+            "etcd" | "etcds" => missing("etcd"),
             "redis" | "rediss" => {
                 Err(Error::argument("Redis cannot be a store: it can lose writes that it acknowledged")
                     .with_help(FORMS))
@@ -74,7 +79,8 @@ impl Address {
     }
 }
 
-const FORMS: &str = "use local or sqlite:PATH";
+const FORMS: &str =
+    "use local, sqlite:PATH, postgres://HOST/DATABASE, mysql://HOST/DATABASE, etcd://HOST or etcds://HOST";
 
 /// The least key above all that begin with `prefix`, which ends in a slash.
 #[cfg(feature = "sqlite")]
