@@ -16,7 +16,7 @@ install_packages() {
     fi
     echo "installing: $*" >&2
     as_root apt-get update -qq >&2
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends --no-remove "$@" >&2
 }
 
 # need COMMAND:PACKAGE...: installs the package of each command that is missing.
@@ -35,4 +35,28 @@ need_build_tools() {
         exit 1
     fi
     need cc:build-essential
+}
+
+# need_server COMMAND PACKAGE SERVICE: installs a server that is missing. The tests start their own copies, so the
+# service that a new package brings is turned off.
+need_server() {
+    local programs=(/usr/lib/postgresql/*/bin/"$1" /usr/sbin/"$1") program
+    for program in "$1" "${programs[@]}"; do
+        ! command -v "$program" >/dev/null || return 0
+    done
+    install_packages "$2"
+    if [ -d /run/systemd/system ]; then
+        as_root systemctl disable --now "$3" >&2
+    elif [ -x "/etc/init.d/$3" ]; then
+        as_root "/etc/init.d/$3" stop >&2 || true
+    fi
+}
+
+# What the tests' scratch servers and false clocks run on.
+need_test_tools() {
+    need faketime:faketime pgrep:procps etcdctl:etcd-client
+    need_server initdb postgresql postgresql
+    need_server pgbouncer pgbouncer pgbouncer
+    need_server etcd etcd-server etcd
+    need_server mariadbd mariadb-server mariadb
 }

@@ -5,9 +5,10 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 use std::process::Child;
 
+use idwell_testkit::with_clock;
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{Home, assert_rising, finish, wait, with_clock};
+use crate::support::{Home, assert_rising, finish, wait};
 
 const SOLO: &str = "pool create solo time:41,sequence:12,epoch=2025-01-01";
 

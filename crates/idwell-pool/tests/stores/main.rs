@@ -1,0 +1,2 @@
+//! What is particular to each store behind a network, tested against its real server.
+#![cfg(unix)]
