@@ -93,14 +93,14 @@ impl Engine {
                 let gate = |_| Arc::new(Gate::new(layout, scale.ticks_in(pool.max_drift()), options.spread));
                 (Supply::Spans { scale, gates: (0..options.slots).map(gate).collect() }, options.slots)
             }
-            None => (Supply::Tickets(Arc::new(Stock::new())), 1),
+            None => (Supply::Tickets(Arc::new(Stock::new(options.block))), 1),
         };
         let signal = Arc::<Signal>::default();
         let keepers = (0..keepers).map(|_| Arc::new(Keeper::new(Arc::clone(&signal)))).collect();
         Self { supply, keepers, signal, started: Mutex::new(0), all_started: false.into(), waits: 0.into() }
     }
 
-    pub fn start(&self, Setup { host, pool, pins, options }: &Setup) -> Result<()> {
+    pub fn start(&self, Setup { host, pool, pins, .. }: &Setup) -> Result<()> {
         if self.all_started.load(Acquire) {
             return Ok(());
         }
@@ -116,7 +116,7 @@ impl Engine {
                     })
                 }
                 (Supply::Tickets(stock), _) => {
-                    let tickets = Tickets::new(host.clone(), Arc::clone(stock), pool.clone(), options.block);
+                    let tickets = Tickets::new(host.clone(), Arc::clone(stock), pool.clone());
                     keeper.start(&pool.name, tickets, |_| Report::default())
                 }
                 (Supply::Spans { .. }, None) => Ok(()),
@@ -148,7 +148,9 @@ impl Engine {
         let version = self.signal.version();
         let outcome = match &self.supply {
             Supply::Spans { scale, gates } => self.attempt_spans(setup, *scale, gates, call, want)?,
-            Supply::Tickets(stock) => self.attempt_tickets(setup, stock, call, want)?,
+            Supply::Tickets(stock) => {
+                stock.attempt(want, &mut call.order, || self.keepers[0].wake()).ok_or(Lack::Reservation)
+            }
         };
         let (limit, waited) = (setup.options.wait, call.start.elapsed());
         let left = limit.saturating_sub(waited);
@@ -198,38 +200,6 @@ impl Engine {
                 Err(ahead_of_clock(lead, setup.pool.max_drift()).within(setup.pool.title()))
             }
             (None, None) => Ok(Err(Lack::Reservation)),
-        }
-    }
-
-    fn attempt_tickets(
-        &self,
-        setup: &Setup,
-        stock: &Stock,
-        call: &mut Call,
-        want: u64,
-    ) -> Result<Result<Run, Lack>> {
-        if setup.options.block == Some(1) {
-            let order = call.order.get_or_insert_with(|| stock.order(want));
-            return Ok(order
-                .filled
-                .get()
-                .copied()
-                .ok_or(Lack::Reservation)
-                .inspect_err(|_| self.keepers[0].wake()));
-        }
-        loop {
-            let level = stock.review(want);
-            if level.is_sealed {
-                return Err(closed());
-            }
-            if level.is_low {
-                self.keepers[0].wake();
-            }
-            match stock.counter.take(want) {
-                Some(run) => return Ok(Ok(run)),
-                None if level.left == 0 => return Ok(Err(Lack::Reservation)),
-                None => {}
-            }
         }
     }
 

@@ -4,8 +4,12 @@
 //! blocks its thread in each call, so these futures never suspend; the simulation's suspends at every one.
 
 pub(crate) mod catalog;
+#[cfg(test)]
+mod interleavings;
 pub(crate) mod lease;
 mod nodes;
+#[cfg(test)]
+mod simulation;
 pub(crate) mod stock;
 pub(crate) mod tickets;
 

@@ -85,6 +85,8 @@ struct Shelf {
 #[derive(Debug)]
 pub(crate) struct Stock {
     pub counter: Counter,
+    /// The size of every block, unless they follow the demand.
+    pub block: Option<u64>,
     shelf: Mutex<Shelf>,
 }
 
@@ -97,8 +99,34 @@ pub(crate) struct Level {
 }
 
 impl Stock {
-    pub fn new() -> Self {
-        Self { counter: Counter::new(), shelf: Mutex::default() }
+    pub fn new(block: Option<u64>) -> Self {
+        Self { counter: Counter::new(), block, shelf: Mutex::default() }
+    }
+
+    /// Whether nothing is kept in hand, and each call places an [`Order`].
+    pub fn is_made_to_order(&self) -> bool {
+        self.block == Some(1)
+    }
+
+    /// One try at from 1 to `want` tickets, by a call that keeps `order` between tries. `wake` asks for a turn.
+    pub fn attempt(&self, want: u64, order: &mut Option<Arc<Order>>, wake: impl Fn()) -> Option<Run> {
+        if self.is_made_to_order() {
+            let filled = order.get_or_insert_with(|| self.order(want)).filled.get().copied();
+            if filled.is_none() {
+                wake();
+            }
+            return filled;
+        }
+        loop {
+            let level = self.review(want);
+            if level.is_low {
+                wake();
+            }
+            let run = self.counter.take(want);
+            if run.is_some() || level.left == 0 || level.is_sealed {
+                return run;
+            }
+        }
     }
 
     /// Moves to the next block if this one is used up, and sets the limit so that a caller comes back in time.
@@ -161,7 +189,7 @@ impl Stock {
         shelf.blocks.back().cloned()
     }
 
-    pub fn order(&self, count: u64) -> Arc<Order> {
+    fn order(&self, count: u64) -> Arc<Order> {
         let order = Arc::new(Order { count, filled: OnceLock::new() });
         let mut shelf = lock(&self.shelf);
         if shelf.orders.len() == shelf.orders.capacity() {

@@ -22,7 +22,6 @@ pub(crate) struct Tickets<H> {
     host: H,
     stock: Arc<Stock>,
     pool: Pool,
-    block: Option<u64>,
     /// The slot as this generator's last acknowledged swap left it.
     acknowledged: Option<Slot>,
     /// Whether that value was last found in place, so that a swap from it is worth trying without a read.
@@ -34,17 +33,8 @@ pub(crate) struct Tickets<H> {
 }
 
 impl<H: Host> Tickets<H> {
-    pub fn new(host: H, stock: Arc<Stock>, pool: Pool, block: Option<u64>) -> Self {
-        Self {
-            host,
-            stock,
-            pool,
-            block,
-            acknowledged: None,
-            is_uncontested: false,
-            last_block: None,
-            halted: None,
-        }
+    pub fn new(host: H, stock: Arc<Stock>, pool: Pool) -> Self {
+        Self { host, stock, pool, acknowledged: None, is_uncontested: false, last_block: None, halted: None }
     }
 
     /// The slot, with the pool read after it, so that an advance seen in the one is seen in the other.
@@ -113,7 +103,7 @@ impl<H: Host> Tickets<H> {
     async fn restock(&mut self) -> Result<()> {
         let level = self.stock.review(0);
         if level.is_low && !level.is_sealed {
-            let size = self.block.unwrap_or_else(|| self.next_size());
+            let size = self.stock.block.unwrap_or_else(|| self.next_size());
             let block = self.reserve(size).await?;
             self.last_block = Some((size, self.host.now()));
             self.stock.add(block, size / 2);
@@ -142,11 +132,12 @@ impl<H: Host> Tickets<H> {
 
 impl<H: Host> Keep for Tickets<H> {
     async fn turn(&mut self) -> Result<Duration> {
-        if self.block == Some(1) { self.fill_orders().await } else { self.restock().await }.map(|()| REST)
+        if self.stock.is_made_to_order() { self.fill_orders().await } else { self.restock().await }
+            .map(|()| REST)
     }
 
     fn is_due(&self) -> bool {
-        self.block != Some(1) && self.stock.review(0).is_low
+        !self.stock.is_made_to_order() && self.stock.review(0).is_low
     }
 
     async fn release(&mut self) -> Result<()> {

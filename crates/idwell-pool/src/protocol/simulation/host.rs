@@ -1,0 +1,124 @@
+//! A process's view of the world: a store at the far end of a bad network, and its own machine's clock.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use idwell::{Error, ErrorKind, Result, Timestamp};
+
+use super::world::{MS, Machine, Process, World};
+use crate::protocol::{Host, Keep, RETRY};
+use crate::store::StoreTime;
+
+const TIMEOUT: u64 = 400 * MS;
+
+#[derive(Clone)]
+pub struct Simulated {
+    pub world: Rc<World>,
+    pub process: Rc<Process>,
+}
+
+impl Simulated {
+    /// Sends `request` to the store, which carries it out in one step, at some time, once, twice or never.
+    async fn call<T: 'static>(&self, request: impl Fn(&World) -> T + 'static) -> Result<T> {
+        let world = &self.world;
+        let (mut there, mut back, mut again) =
+            (Some(world.within(1..8 * MS)), Some(world.within(1..8 * MS)), None);
+        let slow = || Some(world.within(50 * MS..2000 * MS));
+        if self.process.machine.cut_until.get() > world.time() {
+            there = None;
+        } else if world.one_in(world.trouble.get()) {
+            let event;
+            (event, there, back, again) = world.choose(&[
+                ("lost requests", None, back, None),
+                ("late requests", slow(), back, None),
+                ("repeated requests", there, back, slow()),
+                ("lost replies", there, None, None),
+                ("late replies", there, slow(), None),
+            ]);
+            world.count(event, 1);
+        }
+        let round_trip = there.zip(back).map(|(there, back)| there + back).filter(|&trip| trip < TIMEOUT);
+        let reply = Rc::new(Cell::new(None));
+        if let Some(there) = there {
+            let (store, reply) = (Rc::clone(world), Rc::clone(&reply));
+            world.spawn(None, async move {
+                store.sleep(there).await;
+                reply.set(Some(request(&store)));
+                if let Some(again) = again {
+                    store.sleep(again).await;
+                    request(&store);
+                }
+            });
+        }
+        world.sleep(round_trip.unwrap_or(TIMEOUT)).await;
+        round_trip.and_then(|_| reply.take()).ok_or_else(|| Error::new(ErrorKind::Store, "no answer"))
+    }
+
+    /// Asks for a turn, as a caller does that runs short.
+    pub fn wake_keeper(&self) {
+        if let Some(keeper) = self.process.resting.take() {
+            self.world.wake(keeper, 1);
+        }
+    }
+
+    /// Takes turns until the process closes, as a keeper's thread does.
+    pub fn start_keeper(&self, mut work: impl Keep + 'static) {
+        let Self { world, process } = self.clone();
+        self.world.spawn(Some(&self.process), async move {
+            while !process.is_closing.get() {
+                let rest = work.turn().await.ok();
+                if !process.is_closing.get() && (rest.is_none() || !work.is_due()) {
+                    process.resting.set(rest.map(|_| world.current_task()));
+                    world.sleep(rest.unwrap_or(RETRY).as_micros() as u64).await;
+                    process.resting.set(None);
+                }
+            }
+            work.release().await.ok();
+        });
+    }
+}
+
+impl Host for Simulated {
+    async fn get(&self, key: String) -> Result<Option<String>> {
+        self.call(move |world| world.store.borrow().get(&key).cloned()).await
+    }
+
+    async fn list(&self, prefix: String) -> Result<Vec<(String, String)>> {
+        self.call(move |world| {
+            world.store.borrow().clone().into_iter().filter(|(key, _)| key.starts_with(&prefix)).collect()
+        })
+        .await
+    }
+
+    async fn swap(&self, key: String, old: Option<String>, new: String) -> Result<bool> {
+        let swap = move |store: &mut BTreeMap<_, _>| {
+            (store.get(&key) == old.as_ref()).then(|| store.insert(key.clone(), new.clone())).is_some()
+        };
+        self.call(move |world| swap(&mut world.store.borrow_mut())).await
+    }
+
+    async fn store_time(&self) -> Result<Option<StoreTime>> {
+        if !self.world.store_has_clock.get() {
+            return Ok(None);
+        }
+        self.call(|world| {
+            Some(StoreTime { time: world.wall(&Machine::default()), resolution: Duration::ZERO })
+        })
+        .await
+    }
+
+    fn now(&self) -> Timestamp {
+        self.world.wall(&self.process.machine)
+    }
+
+    fn random(&self) -> u64 {
+        self.world.random()
+    }
+
+    fn process(&self) -> (String, u32) {
+        // Containers do share a host name and PID, and nothing may depend on their differing.
+        ("host".into(), 1)
+    }
+}

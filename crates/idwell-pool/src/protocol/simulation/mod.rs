@@ -1,0 +1,56 @@
+//! A seeded, deterministic simulation of a fleet, which drives the real protocol, gate and stock.
+//!
+//! `IDWELL_SEEDS=COUNT` runs more seeds than the usual, and `IDWELL_SEEDS=FIRST..END` replays some.
+
+mod faults;
+mod host;
+mod snowflakes;
+mod tickets;
+mod world;
+
+use std::ops::Range;
+use std::panic::catch_unwind;
+
+use self::world::Tally;
+
+const USUAL_SEEDS: u64 = 3000;
+
+fn seeds() -> Range<u64> {
+    let Ok(text) = std::env::var("IDWELL_SEEDS") else { return 0..USUAL_SEEDS };
+    let (first, end) = text.split_once("..").unwrap_or(("0", &text));
+    let number = |text| idwell::internal::parse_count(text).unwrap() as u64;
+    number(first)..number(end)
+}
+
+fn check(name: &str, scenario: fn(u64) -> Tally) {
+    let mut total = Tally::default();
+    for seed in seeds() {
+        let failed = |_| panic!("seed {seed} failed; replay it with IDWELL_SEEDS={seed}..{}", seed + 1);
+        for (event, count) in catch_unwind(|| scenario(seed)).unwrap_or_else(failed) {
+            *total.entry(event).or_default() += count;
+        }
+    }
+    println!("{name}, seeds {:?}: {total:?}", seeds());
+    if seeds().count() as u64 >= USUAL_SEEDS {
+        let unseen: Vec<_> = faults::EVENTS.iter().filter(|event| !total.contains_key(*event)).collect();
+        assert!(unseen.is_empty(), "these never happened: {unseen:?}");
+    }
+}
+
+#[test]
+fn snowflakes_never_repeat_stay_in_order_keep_true_time_and_resume() {
+    check("snowflakes", snowflakes::run);
+}
+
+#[test]
+fn tickets_never_repeat_stay_in_order_and_resume() {
+    check("tickets", tickets::run);
+}
+
+#[test]
+fn a_seed_replays_exactly() {
+    for scenario in [snowflakes::run, tickets::run] {
+        assert_eq!(scenario(7), scenario(7));
+        assert_ne!(scenario(7), scenario(8));
+    }
+}

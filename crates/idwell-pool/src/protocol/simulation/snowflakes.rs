@@ -1,0 +1,133 @@
+//! Many Snowflake generators on few slots, and what must hold of each ID.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use idwell::internal::{Attempt, Gate, IntegerLayout, Moment, Pace, Pins};
+use idwell::{Layout, Timestamp};
+
+use super::faults::{self, Node, POOL};
+use super::host::Simulated;
+use super::world::{MS, Tally, World};
+use crate::PoolOptions;
+use crate::protocol::Host;
+use crate::protocol::lease::Lease;
+use crate::record::{self, Pool, Slot};
+
+/// Every ID, and which generator used each tick of each node.
+#[derive(Default)]
+struct Ledger {
+    ids: BTreeSet<u64>,
+    users: BTreeMap<(u64, i64), usize>,
+    generators: usize,
+}
+
+struct Generator {
+    number: usize,
+    host: Simulated,
+    gate: Arc<Gate>,
+    layout: IntegerLayout,
+    max_drift: Duration,
+    last: Cell<u64>,
+    issued_at: Rc<Cell<u64>>,
+    ledger: Rc<RefCell<Ledger>>,
+}
+
+pub fn run(seed: u64) -> Tally {
+    let world = World::new(seed);
+    let fields = world.choose(&["worker:2,sequence:2", "sequence:2,worker:2"]);
+    let layout: Layout =
+        format!("time:40,{fields},epoch=0,tick={}ms", world.choose(&[20, 100])).parse().unwrap();
+    let ms = |choices| Duration::from_millis(world.choose(choices));
+    let options = PoolOptions::new()
+        .node_range(0..=world.within(0..3))
+        .window(ms(&[600, 1200]))
+        .max_drift(ms(&[200, 700, 2000]));
+    let ledger = Rc::<RefCell<Ledger>>::default();
+    let start = move |host, pool: &Pool| start(host, pool, &ledger);
+    // Without an ID, an advance holds everyone up for seconds, and leaves little of the run.
+    let chooser = Rc::clone(&world);
+    world.run(faults::direct(Rc::clone(&world), (layout.into(), options), start, move || {
+        (!chooser.one_in(6)).then_some(1)
+    }))
+}
+
+fn start(host: Simulated, pool: &Pool, ledger: &Rc<RefCell<Ledger>>) -> Node {
+    let (world, layout) = (&host.world, pool.layout.clone().unwrap());
+    let gate = Arc::new(Gate::new(&layout, layout.scale().ticks_in(pool.max_drift()), false));
+    let pins = if world.one_in(4) {
+        Pins { mask: 3, value: world.within(0..pool.record.nodes.1 + 1) }
+    } else {
+        Pins::default()
+    };
+    host.start_keeper(Lease::new(host.clone(), Arc::clone(&gate), pool.clone(), layout.clone(), pins));
+
+    ledger.borrow_mut().generators += 1;
+    let generator = Rc::new(Generator {
+        number: ledger.borrow().generators,
+        host: host.clone(),
+        gate: Arc::clone(&gate),
+        layout,
+        max_drift: pool.max_drift(),
+        last: Cell::new(0),
+        issued_at: Rc::default(),
+        ledger: Rc::clone(ledger),
+    });
+    for _ in 0..2 {
+        world.spawn(Some(&host.process), Rc::clone(&generator).call_until_closed());
+    }
+    Node::new(host, Rc::clone(&generator.issued_at), move || gate.seal())
+}
+
+impl Generator {
+    async fn call_until_closed(self: Rc<Self>) {
+        let (world, mut pace) = (&self.host.world, Pace::default());
+        loop {
+            let (began, wall) = (world.time(), self.host.now());
+            let moment = || Moment { steady: Duration::from_micros(began), wall };
+            let rest = match pace.plan(&self.gate, self.layout.scale(), world.within(1..4), moment) {
+                Attempt::Issue(plan) => {
+                    faults::preempt(world).await;
+                    for id in self.gate.commit(plan).into_iter().flat_map(|run| run.ids()) {
+                        self.check(id, wall);
+                        self.issued_at.set(began);
+                    }
+                    world.within(1..world.choose(&[5, 250]) * MS)
+                }
+                Attempt::Wait(wait) => wait.as_micros() as u64,
+                Attempt::Sealed => return,
+                Attempt::NoSpan | Attempt::Ahead(_) => {
+                    self.host.wake_keeper();
+                    world.within(1..300 * MS)
+                }
+            };
+            world.sleep(rest).await;
+        }
+    }
+
+    fn check(&self, id: u64, clock: Timestamp) {
+        let (tick, scale, mut ledger) =
+            (self.layout.tick_in(id), self.layout.scale(), self.ledger.borrow_mut());
+        let node = (0..4).find(|&node| id & self.layout.node_bits(3) == self.layout.node_bits(node)).unwrap();
+        assert!(!self.host.process.is_closing.get(), "issued after closing");
+        assert!(ledger.ids.insert(id), "repeat: {id}");
+        assert!(self.last.replace(id) < id, "misorder: {id}");
+        assert!(
+            scale.tick_of(clock) <= tick && scale.time_of(tick) <= clock.plus(self.max_drift),
+            "false time: {id}"
+        );
+        // These two catch a fault in runs where luck kept it from becoming a repeat.
+        assert_eq!(
+            *ledger.users.entry((node, tick)).or_insert(self.number),
+            self.number,
+            "shared tick: {id}"
+        );
+        let key = record::slot_key(POOL, node);
+        let slot = Slot::decode(&key, self.host.world.store.borrow().get(&key).cloned()).unwrap();
+        assert!((tick as u64) < slot.end, "unreserved tick: {id}");
+        self.host.world.count("IDs", 1);
+    }
+}
