@@ -1,8 +1,16 @@
 //! Where reservations are kept: the contract, and the choice of a store by its URL.
 
+#[cfg(all(test, unix, feature = "sqlite", feature = "postgres", feature = "mysql", feature = "etcd"))]
+mod contract;
+#[cfg(feature = "etcd")]
+mod etcd;
 pub(crate) mod link;
+#[cfg(feature = "mysql")]
+mod mysql;
 #[cfg(feature = "_net")]
 mod net;
+#[cfg(feature = "postgres")]
+mod postgres;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
@@ -67,8 +75,14 @@ impl Address {
             #[cfg(feature = "sqlite")]
             "local" | "sqlite" => sqlite::address(url),
             "local" | "sqlite" => missing("sqlite"),
+            #[cfg(feature = "postgres")]
+            "postgres" | "postgresql" => postgres::address(url),
             "postgres" | "postgresql" => missing("postgres"),
-            "mysql" => missing("mysql"),
+            #[cfg(feature = "mysql")]
+            "mysql" | "mariadb" => mysql::address(url),
+            "mysql" | "mariadb" => missing("mysql"),
+            #[cfg(feature = "etcd")]
+            "etcd" | "etcds" => etcd::address(url),
             "etcd" | "etcds" => missing("etcd"),
             "redis" | "rediss" => {
                 Err(Error::argument("Redis cannot be a store: it can lose writes that it acknowledged")
@@ -83,7 +97,7 @@ const FORMS: &str =
     "use local, sqlite:PATH, postgres://HOST/DATABASE, mysql://HOST/DATABASE, etcd://HOST or etcds://HOST";
 
 /// The least key above all that begin with `prefix`, which ends in a slash.
-#[cfg(feature = "sqlite")]
+#[cfg(any(feature = "sqlite", feature = "_net"))]
 fn past_prefix(prefix: &str) -> String {
     format!("{}0", prefix.strip_suffix('/').unwrap_or(prefix))
 }
