@@ -1,0 +1,162 @@
+//! etcd, through the JSON gateway that it serves on its client port.
+//!
+//! The gateway writes bytes as base64, and leaves out every field that is empty, zero or false.
+
+mod cluster;
+mod fault;
+mod session;
+mod settings;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use idwell::internal::printable;
+use idwell::{Error, ErrorKind, Result, Timestamp};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use self::cluster::Cluster;
+use self::session::Reply;
+use self::settings::Settings;
+use super::net::failed;
+use super::net::runtime::Runtime;
+use super::{Address, Store, StoreTime, past_prefix};
+
+/// The most keys in one reply.
+const PAGE: usize = 1000;
+
+struct Etcd {
+    settings: Arc<Settings>,
+    cluster: Cluster,
+    runtime: Runtime,
+}
+
+/// The header is required in each reply, so that another server's `{}` does not read as an empty store.
+#[derive(Deserialize)]
+struct Range {
+    #[serde(rename = "header")]
+    _header: IgnoredAny,
+    #[serde(default)]
+    kvs: Vec<Pair>,
+    #[serde(default)]
+    more: bool,
+}
+
+#[derive(Deserialize)]
+struct Pair {
+    key: String,
+    #[serde(default)]
+    value: String,
+}
+
+#[derive(Deserialize)]
+struct Transaction {
+    #[serde(rename = "header")]
+    _header: IgnoredAny,
+    #[serde(default)]
+    succeeded: bool,
+}
+
+pub(super) fn address(url: &str) -> Result<Address> {
+    let (name, settings) = settings::parse(url)?;
+    let settings = Arc::new(settings);
+    let make = move || -> Box<dyn Store> {
+        let cluster = Cluster::new(Arc::clone(&settings));
+        Box::new(Etcd { settings: Arc::clone(&settings), cluster, runtime: Runtime::default() })
+    };
+    Ok(Address { name, local: None, make: Arc::new(make) })
+}
+
+impl Etcd {
+    fn encode(&self, key: &str) -> String {
+        STANDARD.encode(format!("{}{key}", self.settings.prefix))
+    }
+
+    fn decode(&self, pair: &Pair) -> Result<(String, String)> {
+        let bytes = |text| STANDARD.decode(text).map_err(|_| fault::not_etcd("its reply is not base64"));
+        let (key, value) = (bytes(&pair.key)?, bytes(&pair.value)?);
+        let own = key.strip_prefix(self.settings.prefix.as_bytes()).map(str::from_utf8);
+        match (own, String::from_utf8(value)) {
+            (Some(Ok(key)), Ok(value)) => Ok((key.into(), value)),
+            _ => {
+                let key = printable(&String::from_utf8_lossy(&key));
+                Err(Error::new(
+                    ErrorKind::Damaged,
+                    format!("the record {key} is not text, and was left as it is"),
+                )
+                .with_help("give idwell a prefix that no other program writes under"))
+            }
+        }
+    }
+
+    /// A range request is linearizable unless it asks not to be.
+    fn read(&mut self, request: &Value, deadline: Instant) -> Result<Reply<Range>> {
+        // The cluster keeps the deadline itself, so that it can say what each endpoint did.
+        let backstop = deadline + Duration::from_millis(100);
+        self.runtime.run(backstop, self.cluster.read(request, deadline))
+    }
+
+    /// The cheapest read that needs a leader, a login and our rights.
+    fn probe(&mut self, deadline: Instant) -> Result<Reply<Range>> {
+        self.read(&json!({ "key": self.encode("") }), deadline)
+    }
+}
+
+impl Store for Etcd {
+    fn prepare(&mut self, _: Instant) -> Result<()> {
+        Ok(())
+    }
+
+    fn get(&mut self, key: &str, deadline: Instant) -> Result<Option<String>> {
+        let found = self.read(&json!({ "key": self.encode(key) }), deadline)?.body;
+        found.kvs.first().map(|pair| Ok(self.decode(pair)?.1)).transpose()
+    }
+
+    // Pages are not pinned to one revision, which a compaction could take away. No record is ever deleted, so
+    // none is missed.
+    fn list(&mut self, prefix: &str, deadline: Instant) -> Result<Vec<(String, String)>> {
+        let (mut from, end) = (self.encode(prefix), self.encode(&past_prefix(prefix)));
+        let mut records = Vec::new();
+        loop {
+            let page = self.read(&json!({ "key": from, "range_end": end, "limit": PAGE }), deadline)?.body;
+            for pair in &page.kvs {
+                records.push(self.decode(pair)?);
+            }
+            match records.last() {
+                Some((last, _)) if page.more => from = self.encode(&format!("{last}\0")),
+                _ => return Ok(records),
+            }
+        }
+    }
+
+    fn swap(&mut self, key: &str, old: Option<&str>, new: &str, deadline: Instant) -> Result<bool> {
+        let key = self.encode(key);
+        let compare = match old {
+            Some(old) => {
+                json!({ "key": key, "result": "EQUAL", "target": "VALUE", "value": STANDARD.encode(old) })
+            }
+            None => json!({ "key": key, "result": "EQUAL", "target": "CREATE", "create_revision": "0" }),
+        };
+        let put = json!({ "request_put": { "key": key, "value": STANDARD.encode(new) } });
+        let request = json!({ "compare": [compare], "success": [put] });
+        // A swap has one try, so a read, which may be repeated, first finds a live member and renews the token.
+        if !self.cluster.has_just_answered() {
+            self.probe(deadline)?;
+        }
+        let reply: Reply<Transaction> = self.runtime.run(deadline, self.cluster.write(&request))?;
+        Ok(reply.body.succeeded)
+    }
+
+    fn now(&mut self, deadline: Instant) -> Result<Option<StoreTime>> {
+        let date = self.probe(deadline)?.date.and_then(|date| date.duration_since(UNIX_EPOCH).ok());
+        let date = date.ok_or_else(|| {
+            failed("the reply has no valid Date header, so etcd's clock cannot be read")
+                .with_help("connect to etcd directly, or make the proxy pass the header on")
+        })?;
+        let time = Timestamp::from_unix_ns(date.as_nanos() as i128);
+        Ok(Some(StoreTime { time, resolution: Duration::from_secs(1) }))
+    }
+}
