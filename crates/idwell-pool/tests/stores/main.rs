@@ -1,2 +1,6 @@
 //! What is particular to each store behind a network, tested against its real server.
 #![cfg(unix)]
+
+mod etcd;
+mod mysql;
+mod postgres;

@@ -1,0 +1,236 @@
+//! MySQL and MariaDB: one InnoDB table, and one statement for each call.
+//!
+//! Keys and values are sent as hex literals, which mean the same under any character set and need no prepared
+//! statement.
+
+mod dial;
+mod faults;
+
+use std::fmt::Write;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use idwell::{Error, ErrorKind, Result, Timestamp};
+use mysql_async::prelude::{FromRow, Queryable};
+use mysql_async::{Conn, Row};
+
+use self::dial::Settings;
+use self::faults::{DUPLICATE_KEY, NO_TABLE, code, explain, read_only};
+use super::net::failed;
+use super::net::runtime::{Runtime, until};
+use super::{Address, Store, StoreTime, past_prefix};
+
+const COLUMNS: &str = "(`key` VARBINARY(255) NOT NULL PRIMARY KEY, `value` BLOB NOT NULL) ENGINE = InnoDB";
+
+/// Undoes each default that could leave a write uncommitted, cut one short, swap the engine, show an uncommitted
+/// write or shorten a list.
+const SESSION: [&str; 2] = [
+    "SET autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', \
+     sql_select_limit = 18446744073709551615",
+    "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+];
+
+/// 1 on a replica. Newer MariaDB gives `read_only` as a word, and Aurora's readers set only the second.
+const IS_READ_ONLY: &str = "CONCAT(@@global.read_only) NOT IN ('0', 'OFF') OR @@global.innodb_read_only";
+
+/// 1 if the table is there, but could lose a commit, hold a key twice or take two values for equal.
+const IS_UNFIT: &str = "EXISTS (SELECT 1 FROM information_schema.tables \
+     WHERE table_schema = DATABASE() AND table_name = 'idwell' AND NOT (engine <=> 'InnoDB' AND ( \
+         SELECT SUM(CASE column_name \
+             WHEN 'key' THEN data_type = 'varbinary' AND column_key = 'PRI' \
+             WHEN 'value' THEN data_type = 'blob' AND column_key <> 'PRI' \
+             ELSE -(column_key = 'PRI') END) \
+         FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'idwell') <=> 2))";
+
+/// How long a goodbye may take. Without one, the server logs an aborted connection.
+const GOODBYE: Duration = Duration::from_millis(200);
+
+struct MySql {
+    settings: Arc<Settings>,
+    db: Option<Conn>,
+    /// The host to try first.
+    first: usize,
+    runtime: Runtime,
+}
+
+pub(super) fn address(url: &str) -> Result<Address> {
+    let settings = Arc::new(Settings::parse(url)?);
+    Ok(Address {
+        name: settings.name.clone(),
+        local: None,
+        make: Arc::new(move || {
+            Box::new(MySql {
+                settings: Arc::clone(&settings),
+                db: None,
+                first: 0,
+                runtime: Runtime::default(),
+            })
+        }),
+    })
+}
+
+impl MySql {
+    /// Runs `work` once. A connection that failed is not used again.
+    fn once<T>(&mut self, deadline: Instant, work: impl AsyncFn(&mut Conn) -> Result<T>) -> Result<T> {
+        let result = self.runtime.run(deadline, async {
+            let db = match &mut self.db {
+                Some(db) => db,
+                none => none.insert(connect(&self.settings, &mut self.first, deadline).await?),
+            };
+            work(db).await
+        });
+        if result.is_err() {
+            self.db = None;
+            // The client leaves a task behind for a connection that it drops, and that task holds the socket.
+            self.runtime = Runtime::default();
+        }
+        result
+    }
+
+    /// As `once`, with a second try if the connection was an old one.
+    fn read<T>(&mut self, deadline: Instant, work: impl AsyncFn(&mut Conn) -> Result<T>) -> Result<T> {
+        let was_open = self.db.is_some();
+        match self.once(deadline, &work) {
+            Err(_) if was_open && Instant::now() < deadline => self.once(deadline, &work),
+            result => result,
+        }
+    }
+
+    /// The rows that meet `condition`, or None if there is no table.
+    fn select(&mut self, condition: &str, deadline: Instant) -> Result<Option<Vec<(String, String)>>> {
+        // A primary can be demoted under an open connection, so each read asks, even one that finds no row.
+        let query = format!(
+            "SELECT {IS_READ_ONLY}, `key`, `value` FROM (SELECT 1) AS one LEFT JOIN idwell ON {condition}"
+        );
+        self.read(deadline, async |db| {
+            let rows = match db.query(&query).await {
+                Err(cause) if code(&cause) == Some(NO_TABLE) => return Ok(None),
+                rows => rows.map_err(|cause| explain(&cause, db.opts()))?,
+            };
+            let mut found = Vec::new();
+            for row in rows {
+                match decode::<(bool, Option<Vec<u8>>, Option<Vec<u8>>)>(Some(row))? {
+                    (true, ..) => return Err(read_only()),
+                    (_, Some(key), Some(value)) => found.push((text(key)?, text(value)?)),
+                    _ => {}
+                }
+            }
+            Ok(Some(found))
+        })
+    }
+}
+
+/// Tries each host once, with an equal share of the time that is left.
+async fn connect(settings: &Settings, first: &mut usize, deadline: Instant) -> Result<Conn> {
+    let count = settings.hosts.len();
+    let mut faults: Vec<Error> = Vec::new();
+    let start = *first;
+    // The last in line gets all the time that the others leave, so the order turns if none is reached.
+    *first = (start + 1) % count;
+    for tried in 0..count {
+        let (index, now) = ((start + tried) % count, Instant::now());
+        let host = &settings.hosts[index];
+        let share = deadline.saturating_duration_since(now) / (count - tried) as u32;
+        match until(now + share, async { set_up(settings.dial(host).await?).await }).await {
+            Ok(db) => {
+                *first = index;
+                return Ok(db);
+            }
+            Err(error) if count == 1 => return Err(error),
+            Err(error) => faults.push(error.within(format_args!("{host}"))),
+        }
+    }
+    let faults: Vec<_> = faults.iter().map(Error::to_string).collect();
+    Err(failed(format!("no host can be used: {}", faults.join("; "))))
+}
+
+async fn set_up(mut db: Conn) -> Result<Conn> {
+    for statement in SESSION {
+        db.query_drop(statement).await.map_err(|cause| explain(&cause, db.opts()))?;
+    }
+    match one_row(&mut db, &format!("SELECT {IS_READ_ONLY}, {IS_UNFIT}")).await? {
+        (true, _) => Err(read_only()),
+        (_, true) => {
+            Err(Error::new(ErrorKind::Damaged, "the table idwell has another shape, and was left as it is")
+                .with_help(format!("name another database, or alter the table to {COLUMNS}")))
+        }
+        _ => Ok(db),
+    }
+}
+
+impl Store for MySql {
+    fn prepare(&mut self, deadline: Instant) -> Result<()> {
+        // Even with IF NOT EXISTS, the statement needs the right to create.
+        if self.select("FALSE", deadline)?.is_some() {
+            return Ok(());
+        }
+        let creation = format!("CREATE TABLE IF NOT EXISTS idwell {COLUMNS}");
+        self.once(deadline, async |db| {
+            db.query_drop(&creation).await.map_err(|cause| explain(&cause, db.opts()))
+        })
+    }
+
+    fn get(&mut self, key: &str, deadline: Instant) -> Result<Option<String>> {
+        let rows = self.select(&format!("`key` = {}", hex(key)), deadline)?;
+        Ok(rows.unwrap_or_default().pop().map(|(_, value)| value))
+    }
+
+    fn list(&mut self, prefix: &str, deadline: Instant) -> Result<Vec<(String, String)>> {
+        let range = format!("`key` >= {} AND `key` < {}", hex(prefix), hex(&past_prefix(prefix)));
+        Ok(self.select(&range, deadline)?.unwrap_or_default())
+    }
+
+    fn swap(&mut self, key: &str, old: Option<&str>, new: &str, deadline: Instant) -> Result<bool> {
+        let (key, new) = (hex(key), hex(new));
+        let write = match old.map(hex) {
+            Some(old) => format!("UPDATE idwell SET `value` = {new} WHERE `key` = {key} AND `value` = {old}"),
+            // INSERT IGNORE would also turn real errors into warnings.
+            None => format!("INSERT INTO idwell (`key`, `value`) VALUES ({key}, {new})"),
+        };
+        self.once(deadline, async |db| match db.query_drop(&write).await {
+            Ok(()) => Ok(db.affected_rows() == 1),
+            Err(cause) if old.is_none() && code(&cause) == Some(DUPLICATE_KEY) => Ok(false),
+            Err(cause) => Err(explain(&cause, db.opts())),
+        })
+    }
+
+    fn now(&mut self, deadline: Instant) -> Result<Option<StoreTime>> {
+        // UNIX_TIMESTAMP(NOW(6)) goes through local time, which is ambiguous for an hour each autumn.
+        let query = "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6))";
+        let micros: u64 = self.read(deadline, async |db| one_row(db, query).await)?;
+        let time = Timestamp::from_unix_ns(i128::from(micros) * 1000);
+        Ok(Some(StoreTime { time, resolution: Duration::from_micros(1) }))
+    }
+}
+
+impl Drop for MySql {
+    fn drop(&mut self) {
+        if let Some(db) = self.db.take() {
+            self.runtime.run(Instant::now() + GOODBYE, async { Ok(db.disconnect().await) }).ok();
+        }
+    }
+}
+
+async fn one_row<T: FromRow>(db: &mut Conn, query: &str) -> Result<T> {
+    decode(db.query_first(query).await.map_err(|cause| explain(&cause, db.opts()))?)
+}
+
+/// The client's own conversions panic on a row of another shape.
+fn decode<T: FromRow>(row: Option<Row>) -> Result<T> {
+    row.and_then(|row| T::from_row_opt(row).ok()).ok_or_else(|| failed("the server's answer makes no sense"))
+}
+
+fn text(bytes: Vec<u8>) -> Result<String> {
+    String::from_utf8(bytes).map_err(|_| {
+        Error::new(ErrorKind::Damaged, "a row of the table idwell is not text, and was left as it is")
+            .with_help("restore it from a backup, then advance its pool")
+    })
+}
+
+fn hex(text: &str) -> String {
+    let mut literal = String::from("X'");
+    for byte in text.bytes() {
+        write!(literal, "{byte:02x}").ok();
+    }
+    literal + "'"
+}
