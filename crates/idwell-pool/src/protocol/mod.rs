@@ -9,6 +9,8 @@ mod interleavings;
 pub(crate) mod lease;
 mod nodes;
 #[cfg(test)]
+mod scripted;
+#[cfg(test)]
 mod simulation;
 pub(crate) mod stock;
 pub(crate) mod tickets;

@@ -1,0 +1,62 @@
+//! What the benchmarks share: interleaved timing, and Markdown tables.
+
+use std::hint::black_box;
+use std::time::Instant;
+
+/// Does one round of work, and returns its cost, usually in nanoseconds an item.
+pub type Round<'a> = Box<dyn FnMut() -> f64 + 'a>;
+
+/// A round that calls `work` `count` times. Every result is kept from the optimiser.
+pub fn calls<'a, T>(count: usize, mut work: impl FnMut() -> T + 'a) -> Round<'a> {
+    Box::new(move || ns_each(count, &mut work))
+}
+
+/// The nanoseconds that each of `count` calls of `work` takes.
+#[inline]
+pub fn ns_each<T>(count: usize, mut work: impl FnMut() -> T) -> f64 {
+    let start = Instant::now();
+    for _ in 0..count {
+        black_box(work());
+    }
+    start.elapsed().as_nanos() as f64 / count as f64
+}
+
+/// The median of each contender over `rounds` turns, after one to warm up. Taking turns spreads any noise evenly.
+pub fn race<const N: usize>(rounds: usize, mut contenders: [Round; N]) -> [f64; N] {
+    let mut costs: [Vec<f64>; N] = std::array::from_fn(|_| Vec::new());
+    for _ in 0..=rounds {
+        contenders.iter_mut().zip(&mut costs).for_each(|(round, costs)| costs.push(round()));
+    }
+    costs.map(|mut costs| percentile(&mut costs[1..], 0.5))
+}
+
+/// The value that `share` of `values` are at or below.
+pub fn percentile(values: &mut [f64], share: f64) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[((values.len() - 1) as f64 * share).round() as usize]
+}
+
+/// Begins a table.
+pub fn heading(title: &str, columns: &[&str]) {
+    println!("\n### {title}\n\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+}
+
+/// Prints a row of a table.
+#[macro_export]
+macro_rules! row {
+    ($($cell:expr),+ $(,)?) => { println!("| {} |", [$($cell.to_string()),+].join(" | ")) };
+}
+
+/// A number to three significant figures, or whole if it has more.
+pub fn short(value: f64) -> String {
+    format!("{value:.*}", [100.0, 10.0].iter().take_while(|&&limit| value < limit).count())
+}
+
+/// The release build of the command, which `scripts/bench` makes first.
+pub fn idwell_binary() -> std::path::PathBuf {
+    let bench = std::env::current_exe().expect("the benchmark's own path");
+    let binary =
+        bench.ancestors().nth(2).expect("a benchmark lives in the profile's deps folder").join("idwell");
+    assert!(binary.exists(), "run the benchmarks with scripts/bench, which builds the command");
+    binary
+}
