@@ -34,13 +34,16 @@ const SESSION: [&str; 2] = [
 const IS_READ_ONLY: &str = "CONCAT(@@global.read_only) NOT IN ('0', 'OFF') OR @@global.innodb_read_only";
 
 /// 1 if the table is there, but could lose a commit, hold a key twice or take two values for equal.
+///
+/// The two catalogues are no snapshot: a table that is being created may show no engine or no columns yet. That
+/// makes the condition NULL, which selects nothing.
 const IS_UNFIT: &str = "EXISTS (SELECT 1 FROM information_schema.tables \
-     WHERE table_schema = DATABASE() AND table_name = 'idwell' AND NOT (engine <=> 'InnoDB' AND ( \
+     WHERE table_schema = DATABASE() AND table_name = 'idwell' AND (table_type = 'VIEW' OR engine <> 'InnoDB' OR ( \
          SELECT SUM(CASE column_name \
              WHEN 'key' THEN data_type = 'varbinary' AND column_key = 'PRI' \
              WHEN 'value' THEN data_type = 'blob' AND column_key <> 'PRI' \
              ELSE -(column_key = 'PRI') END) \
-         FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'idwell') <=> 2))";
+         FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'idwell') <> 2))";
 
 /// How long a goodbye may take. Without one, the server logs an aborted connection.
 const GOODBYE: Duration = Duration::from_millis(200);

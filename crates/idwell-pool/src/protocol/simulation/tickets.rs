@@ -48,7 +48,7 @@ pub fn run(seed: u64) -> Tally {
         for _ in 0..2 {
             host.world.spawn(Some(&host.process), Rc::clone(&generator).call_until_closed());
         }
-        Node::new(host, Rc::clone(&generator.issued_at), move || drop(stock.seal()))
+        Node::new(host, Rc::clone(&generator.issued_at), move || _ = stock.seal())
     };
     world.run(faults::direct(Rc::clone(&world), (Kind::Ticket, PoolOptions::new()), start, past))
 }
