@@ -1,6 +1,9 @@
 //! What the benchmarks share: interleaved timing, and Markdown tables.
 
+use std::fs::File;
 use std::hint::black_box;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 /// Does one round of work, and returns its cost, usually in nanoseconds an item.
@@ -53,10 +56,33 @@ pub fn short(value: f64) -> String {
 }
 
 /// The release build of the command, which `scripts/bench` makes first.
-pub fn idwell_binary() -> std::path::PathBuf {
+pub fn idwell_binary() -> PathBuf {
     let bench = std::env::current_exe().expect("the benchmark's own path");
     let binary =
         bench.ancestors().nth(2).expect("a benchmark lives in the profile's deps folder").join("idwell");
     assert!(binary.exists(), "run the benchmarks with scripts/bench, which builds the command");
     binary
+}
+
+/// What a process took.
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    /// Wall time.
+    pub seconds: f64,
+    /// The most memory that it had resident.
+    pub peak_mb: f64,
+}
+
+/// Runs `command` on `input` under GNU time, with its output thrown away.
+pub fn measure(command: &Command, input: Option<&Path>) -> Usage {
+    let mut timed = Command::new("time");
+    timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args()).stdout(Stdio::null());
+    timed.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    timed.stdin(input.map_or_else(Stdio::null, |path| File::open(path).expect("the input").into()));
+    let start = Instant::now();
+    let output = timed.output().expect("GNU time, which scripts/bench installs");
+    let (seconds, messages) = (start.elapsed().as_secs_f64(), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success(), "{command:?}: {messages}");
+    let peak_kb: f64 = messages.lines().last().and_then(|line| line.parse().ok()).expect("GNU time's figure");
+    Usage { seconds, peak_mb: peak_kb * 1.024e-3 }
 }
