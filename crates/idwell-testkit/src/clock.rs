@@ -3,6 +3,10 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use tempfile::TempDir;
+
+const OFFSET_FILE: &str = "FAKETIME_TIMESTAMP_FILE";
+
 /// Shifts the wall clock alone, by an offset such as `-3s`.
 pub fn with_clock<'a>(command: &'a mut Command, offset: &str) -> &'a mut Command {
     let folders = ["/usr/lib", "/usr/lib64", "/usr/local/lib"].map(PathBuf::from);
@@ -13,4 +17,23 @@ pub fn with_clock<'a>(command: &'a mut Command, offset: &str) -> &'a mut Command
         .find(|path| path.exists());
     let library = library.expect("this test needs libfaketime, which scripts/test installs");
     command.env("LD_PRELOAD", library).env("FAKETIME", offset).env("FAKETIME_DONT_FAKE_MONOTONIC", "1")
+}
+
+/// Gives the program a wall clock that it can move with [`step_clock`]. Keep the folder until it ends.
+pub fn with_stepping_clock(command: &mut Command) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("offset");
+    std::fs::write(&file, "+0").unwrap();
+    // The variable would outrank the file.
+    with_clock(command, "").env_remove("FAKETIME").env(OFFSET_FILE, file).env("FAKETIME_NO_CACHE", "1");
+    folder
+}
+
+/// Sets this process's wall clock so many seconds from the true one.
+pub fn step_clock(seconds: i64) {
+    let file = PathBuf::from(std::env::var_os(OFFSET_FILE).expect("this process has no stepping clock"));
+    // Renamed into place, since any thread may read it at any time.
+    let draft = file.with_extension("new");
+    std::fs::write(&draft, format!("{seconds:+}")).unwrap();
+    std::fs::rename(draft, file).unwrap();
 }

@@ -4,6 +4,7 @@
 //! the test process dies. A failure to set something up is a panic, with the server's log.
 #![cfg(unix)]
 
+mod allocations;
 mod certificates;
 mod clock;
 mod etcd;
@@ -17,8 +18,9 @@ mod scratch;
 
 use std::time::{Duration, Instant};
 
+pub use allocations::{CountingAllocator, allocations};
 pub use certificates::{Certificates, Identity};
-pub use clock::with_clock;
+pub use clock::{step_clock, with_clock, with_stepping_clock};
 pub use etcd::{Etcd, EtcdOptions};
 pub use mariadb::{MariaDb, MariaDbOptions};
 pub use pgbouncer::PgBouncer;

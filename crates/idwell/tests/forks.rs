@@ -1,37 +1,14 @@
 //! Real forks: a child never repeats its parent or a sibling.
 #![cfg(unix)]
-#![allow(unsafe_code)]
+
+mod common;
 
 use std::collections::HashSet;
-use std::io::{Read, Write};
-use std::os::unix::net::UnixStream;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use common::in_child;
 use idwell::uuid::{self, Domain};
 use idwell::{Kind, Layout, Maker, MakerOptions, Snowflakes};
-
-/// What `work` returns in a forked child. A child that hangs is ended by its alarm.
-fn in_child(work: impl FnOnce() -> String) -> String {
-    let (mut reader, mut writer) = UnixStream::pair().unwrap();
-    // SAFETY: the child leaves by `_exit`, and never returns into the test harness.
-    let pid = unsafe { libc::fork() };
-    assert!(pid >= 0);
-    if pid == 0 {
-        // SAFETY: neither call takes a pointer.
-        unsafe {
-            libc::alarm(60);
-            let sent = catch_unwind(AssertUnwindSafe(|| writer.write_all(work().as_bytes()).unwrap()));
-            libc::_exit(sent.is_err().into());
-        }
-    }
-    drop(writer);
-    let (mut text, mut status) = (String::new(), 0);
-    reader.read_to_string(&mut text).unwrap();
-    // SAFETY: `status` outlives the call.
-    assert_eq!((unsafe { libc::waitpid(pid, &mut status, 0) }, status), (pid, 0));
-    text
-}
 
 fn lines(maker: &mut Maker, count: usize) -> String {
     (0..count).map(|_| maker.generate().unwrap().to_string() + "\n").collect()

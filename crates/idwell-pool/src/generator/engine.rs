@@ -21,6 +21,8 @@ use crate::{OpenOptions, lock};
 const CLOSE_WAIT: Duration = Duration::from_secs(5);
 /// A wait for the next tick that is this short is part of issuing, and is taken whatever the caller's limit.
 const BRIEF: Duration = Duration::from_millis(10);
+/// With up to this many slots, a call that waits allocates nothing.
+const INLINE_PACES: usize = 16;
 
 /// All that an engine is built from, in this process or in a forked child.
 pub(super) struct Setup {
@@ -51,8 +53,8 @@ pub(super) struct Engine {
 pub(super) struct Call {
     start: Instant,
     has_waited: bool,
-    pace: Pace,
-    /// For the gates after the first, so that the usual call allocates nothing.
+    paces: [Pace; INLINE_PACES],
+    /// For any further gates.
     more_paces: Vec<Pace>,
     order: Option<Arc<Order>>,
 }
@@ -62,7 +64,7 @@ impl Call {
         Self {
             start: Instant::now(),
             has_waited: false,
-            pace: Pace::default(),
+            paces: Default::default(),
             more_paces: Vec::new(),
             order: None,
         }
@@ -182,9 +184,9 @@ impl Engine {
         call: &mut Call,
         want: u64,
     ) -> Result<Result<Run, Lack>> {
-        call.more_paces.resize(gates.len() - 1, Pace::default());
+        call.more_paces.resize(gates.len().saturating_sub(INLINE_PACES), Pace::default());
         let (start, mut soonest, mut ahead) = (call.start, None::<Duration>, None);
-        let paces = std::iter::once(&mut call.pace).chain(&mut call.more_paces);
+        let paces = call.paces.iter_mut().chain(&mut call.more_paces);
         for ((gate, keeper), pace) in gates.iter().zip(&self.keepers).zip(paces) {
             match pace.attempt(gate, scale, want, || Moment::since(start)) {
                 Attempt::Issue(run) => return Ok(Ok(run)),

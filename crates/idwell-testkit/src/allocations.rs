@@ -1,0 +1,40 @@
+//! Counting what one thread allocates.
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::hint::black_box;
+
+thread_local! {
+    static COUNT: Cell<u64> = const { Cell::new(0) };
+}
+
+/// The `#[global_allocator]` of a test binary that calls [`allocations`].
+#[derive(Debug)]
+pub struct CountingAllocator;
+
+// SAFETY: the system's allocator does all the work. The trait's other methods go through these two.
+unsafe impl GlobalAlloc for CountingAllocator {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        COUNT.set(COUNT.get() + 1);
+        // SAFETY: the caller's promises are passed on.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promises are passed on.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+/// How often this thread allocates in so many `calls` of `work`, after a first call that may set things up.
+pub fn allocations<T>(calls: usize, mut work: impl FnMut() -> T) -> u64 {
+    black_box(work());
+    let start = COUNT.get();
+    black_box(Box::new(0u8));
+    assert_eq!(COUNT.get(), start + 1, "CountingAllocator is not the global allocator");
+    for _ in 0..calls {
+        black_box(work());
+    }
+    COUNT.get() - start - 1
+}
