@@ -1,20 +1,27 @@
 //! Reading a time that a person wrote.
 
+use std::ops::Range;
+
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{AmbiguousOffset, TimeZone};
 
+use super::NS_PER_SECOND;
 use super::calendar::CYCLE_NS;
 use crate::text::quoted;
 use crate::{Error, Result, Timestamp};
 
+/// The years -999999 to 999999, which print in six digits: 2500 cycles before the year 1, and 2495 after 2000.
+const SIX_DIGITS: Range<i128> =
+    -62_135_596_800 * NS_PER_SECOND - 2500 * CYCLE_NS..946_684_800 * NS_PER_SECOND + 2495 * CYCLE_NS;
+
 pub(super) fn parse(text: &str, zone: &TimeZone) -> Result<Timestamp> {
     let trimmed = text.trim();
-    match far_year(trimmed) {
-        Some((cycles, nearer)) => {
-            near(&nearer, text, zone).map(|time| Timestamp::from_unix_ns(time.0 + cycles * CYCLE_NS))
-        }
-        None => near(trimmed, text, zone),
-    }
+    let Some((cycles, nearer)) = far_year(trimmed) else { return near(trimmed, text, zone) };
+    let ns = near(&nearer, text, zone)?.0 + cycles * CYCLE_NS;
+    SIX_DIGITS.contains(&ns).then_some(Timestamp::from_unix_ns(ns)).ok_or_else(|| {
+        Error::argument(format!("{} is not a time: its year in UTC has more than six digits", quoted(text)))
+            .with_help("use the years -999999 to +999999")
+    })
 }
 
 /// For a signed year, or one that jiff cannot hold whole: the 400-year cycles to add, and the same text in an earlier cycle.
@@ -60,4 +67,19 @@ fn near(text: &str, original: &str, zone: &TimeZone) -> Result<Timestamp> {
     let zone = zone.iana_name().unwrap_or("that zone");
     Err(Error::argument(format!("{civil} {fault} in {zone}: the offset changes from {before} to {after}"))
         .with_help(format!("add the offset that you mean, as in {civil}{before}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Timestamp;
+
+    #[test]
+    fn an_offset_cannot_carry_a_time_past_the_years_that_read_back() {
+        for text in ["-999999-01-01T00:00:00Z", "+999999-12-31T23:59:59.999999999Z"] {
+            assert_eq!(text.parse::<Timestamp>().unwrap().to_string(), text);
+        }
+        for text in ["-999999-01-01T00:59:59.999999999+01:00", "+999999-12-31T23:00-01:00"] {
+            assert!(text.parse::<Timestamp>().unwrap_err().to_string().contains("six digits"), "{text}");
+        }
+    }
 }
