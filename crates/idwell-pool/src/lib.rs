@@ -26,6 +26,8 @@
 //! memory without calling [`idwell::after_restore`].
 
 mod connection;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod generator;
 mod info;
 mod options;

@@ -19,6 +19,14 @@ pub(crate) use portable::{decode, encode};
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 pub(crate) use sse2::{decode, encode};
 
+/// The encoder in use and its portable twin, for the fuzzer.
+#[cfg(fuzzing)]
+pub const ENCODERS: [fn([u8; 16]) -> [u8; 32]; 2] = [encode, portable::encode];
+/// The decoder in use and its portable twin, for the fuzzer.
+#[cfg(fuzzing)]
+#[allow(clippy::type_complexity)]
+pub const DECODERS: [fn([u8; 32]) -> Option<[u8; 16]>; 2] = [decode, portable::decode];
+
 /// Reads exactly `BYTES` bytes, 16 at most.
 #[inline]
 pub(crate) fn decode_short<const BYTES: usize>(text: &[u8]) -> Option<[u8; BYTES]> {

@@ -1,0 +1,31 @@
+//! The private parsers, for the targets in `fuzz/`.
+
+use idwell::Result;
+
+use crate::record::{Pool, Slot, encode};
+use crate::store::Address;
+
+/// A pool's record, read and then written again.
+///
+/// # Errors
+/// If it cannot be read.
+pub fn rewrite_pool(text: &str) -> Result<String> {
+    Pool::decode("p", text).map(|pool| encode(&pool.record))
+}
+
+/// A slot's record, read and then written again.
+///
+/// # Errors
+/// If it cannot be read.
+pub fn rewrite_slot(text: &str) -> Result<String> {
+    let slot = Slot::decode("slot/p/0", Some(text.into()))?;
+    Ok(Slot::new(slot.end, slot.holder).text.unwrap_or_default())
+}
+
+/// What messages call the store at `url`. Nothing is opened.
+///
+/// # Errors
+/// If `url` is refused.
+pub fn store_name(url: &str) -> Result<String> {
+    Address::parse(url).map(|address| address.name)
+}
