@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use idwell::internal::{parse_count, parse_duration, quoted};
+use idwell::internal::{parse_count, parse_duration, parse_field, quoted};
 use idwell::{Error, Kind, Timestamp};
 use jiff::tz::TimeZone;
 
@@ -37,10 +37,7 @@ pub fn duration(text: &str) -> Parsed<Duration> {
 }
 
 pub fn field(text: &str) -> Parsed<(String, u64)> {
-    let pair = text
-        .split_once('=')
-        .and_then(|(name, value)| Some((name.trim().to_owned(), value.trim().parse().ok()?)));
-    pair.ok_or_else(|| "write NAME=VALUE with a whole number from 0 to 2^64 - 1, like worker=3".into())
+    with_remedy(parse_field(text))
 }
 
 #[derive(Debug, clap::Args)]

@@ -3,6 +3,12 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use idwell::{Error, Result};
+
+use crate::protocol::tickets::MAX_BLOCK;
+
+const MAX_SLOTS: usize = 256;
+
 /// The settings of a new pool. They are kept in the store, so its generators cannot disagree.
 #[derive(Clone, Debug, Default)]
 pub struct PoolOptions {
@@ -108,5 +114,27 @@ impl OpenOptions {
     pub fn block(mut self, block: u64) -> Self {
         self.block = Some(block);
         self
+    }
+
+    /// Checks what can be checked without a pool.
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<()> {
+        if !(1..=MAX_SLOTS).contains(&self.slots) {
+            return Err(Error::argument(format!("a generator leases from 1 to {MAX_SLOTS} slots")));
+        }
+        if self.block.is_some_and(|block| !(1..=MAX_BLOCK).contains(&block)) {
+            return Err(Error::argument("a block has from 1 to 2^40 tickets"));
+        }
+        Ok(())
+    }
+
+    #[doc(hidden)]
+    pub fn longest_wait(&self) -> Duration {
+        self.wait
+    }
+
+    #[doc(hidden)]
+    pub fn slot_count(&self) -> usize {
+        self.slots
     }
 }

@@ -68,6 +68,8 @@ pub fn after_restore() {
 /// What idwell's other crates share with this one. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(fuzzing)]
+    pub use crate::codec::hex::{DECODERS, ENCODERS};
     pub use crate::entropy::random_u64;
     pub use crate::inspect::json::{write_inspection, write_json_string};
     pub use crate::kind::check_pool_name;
@@ -75,7 +77,7 @@ pub mod internal {
     pub use crate::snowflake::gate::{Gate, Plan, Run, Stall, Word};
     pub use crate::snowflake::pace::{Attempt, Moment, Pace, ahead_of_clock, tick_is_full};
     pub use crate::sys::fork::{ForkLocal, generation, hold_forks};
-    pub use crate::text::{parse_count, printable, quoted};
+    pub use crate::text::{parse_count, parse_field, printable, quoted};
     pub use crate::time::duration::{MAX_DRIFT, parse_duration, rough};
     pub use crate::time::scale::Scale;
 }

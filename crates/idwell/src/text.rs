@@ -53,6 +53,17 @@ pub fn parse_count(text: &str) -> Result<u128> {
     })
 }
 
+/// Reads a pinned field such as `worker=3`.
+pub fn parse_field(text: &str) -> Result<(String, u64)> {
+    let pair = text
+        .split_once('=')
+        .and_then(|(name, value)| Some((name.trim().to_owned(), value.trim().parse().ok()?)));
+    pair.ok_or_else(|| {
+        Error::argument(format!("{} does not pin a field", quoted(text)))
+            .with_help("write NAME=VALUE with a whole number from 0 to 2^64 - 1, like worker=3")
+    })
+}
+
 /// The decimal `number` times `unit`, if that is a whole number that fits.
 pub(crate) fn scaled(number: &str, unit: u128) -> Option<u128> {
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));

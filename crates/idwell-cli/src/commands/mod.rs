@@ -5,6 +5,7 @@ mod generate;
 mod inspect;
 mod making;
 mod pool;
+mod serve;
 
 use clap::CommandFactory;
 
@@ -15,6 +16,7 @@ pub enum Command {
     Gen(Box<generate::Args>),
     Inspect(inspect::Args),
     Pool(pool::Args),
+    Serve(Box<serve::Args>),
     /// Print a completion script for a shell
     #[command(
         after_help = "Example:\n  idwell completions bash > ~/.local/share/bash-completion/completions/idwell"
@@ -31,6 +33,7 @@ impl Command {
             Self::Gen(args) => args.run(),
             Self::Inspect(args) => args.run(),
             Self::Pool(args) => args.run(),
+            Self::Serve(args) => args.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut crate::Cli::command(), "idwell", &mut script);

@@ -19,13 +19,11 @@ use self::engine::{Call, Engine, Progress, Setup, closed};
 pub use self::health::{Health, SpanHealth};
 use crate::OpenOptions;
 use crate::protocol::lease::slots_for;
-use crate::protocol::tickets::MAX_BLOCK;
 use crate::record::Pool;
 use crate::store::link::{Link, Live};
 
 /// How long each request of a background turn may take: short, so that a dead connection is soon replaced.
 const TIMEOUT: Duration = Duration::from_secs(2);
-const MAX_SLOTS: usize = 256;
 
 /// Issues a pool's IDs. Clones share one reservation, and the IDs strictly increase across all of them.
 ///
@@ -46,12 +44,7 @@ struct Shared {
 impl Generator {
     /// Checks `options` against `pool`, and returns what they pin.
     pub(crate) fn check(pool: &Pool, options: &OpenOptions) -> Result<Pins> {
-        if !(1..=MAX_SLOTS).contains(&options.slots) {
-            return Err(Error::argument(format!("a generator leases from 1 to {MAX_SLOTS} slots")));
-        }
-        if options.block.is_some_and(|block| !(1..=MAX_BLOCK).contains(&block)) {
-            return Err(Error::argument("a block has from 1 to 2^40 tickets"));
-        }
+        options.check()?;
         let Some(layout) = &pool.layout else {
             let stray = || Error::argument(format!("{} issues tickets, which have no fields", pool.title()));
             return options.fields.is_empty().then(Pins::default).ok_or_else(stray);
@@ -164,6 +157,14 @@ impl Generator {
         self.engine().close()
     }
 
+    /// How many slots the pool has, if a generator with one slot could be opened on it with `fields`.
+    #[doc(hidden)]
+    pub fn slots_in_pool(&self, fields: &[(String, u64)]) -> Result<u64> {
+        let pool = &self.0.setup.pool;
+        Self::check(pool, &OpenOptions { fields: fields.into(), ..OpenOptions::new() })?;
+        Ok(slots_for(pool, Pins::default()))
+    }
+
     #[inline(always)]
     fn engine(&self) -> &Engine {
         self.0.engine.get_or_init(|| Engine::new(&self.0.setup))
@@ -193,7 +194,9 @@ impl Generator {
         }
     }
 
-    async fn take_async(&self, want: u64) -> Result<Run> {
+    /// From 1 to `want` IDs, for the server, which makes their text only as its client reads.
+    #[doc(hidden)]
+    pub async fn take_async(&self, want: u64) -> Result<Run> {
         if let Some(run) = self.engine().take(want) {
             return Ok(run);
         }

@@ -1,0 +1,105 @@
+//! `/v1/ids/KIND`
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::header::ACCEPT;
+use axum::http::{HeaderMap, Uri};
+use axum::response::Response;
+use idwell::Result;
+use idwell::internal::parse_field;
+
+use super::{JSON, Shared, TEXT, answer, fresh, openapi, parameters, tail};
+use crate::service::{self, Batch, Service};
+
+/// IDs in each piece of a long reply.
+const PIECE: usize = 1024;
+
+/// Issue IDs
+///
+/// IDs from one pool and one set of pinned fields rise, within a reply and from one to the next on this server.
+#[utoipa::path(
+    get,
+    path = "/v1/ids/{kind}",
+    operation_id = "get_ids",
+    params(openapi::KindInPath, openapi::IdsParameters),
+    responses(openapi::IdsReplies, openapi::Refusals)
+)]
+pub(super) async fn get(State(service): Shared, request: Request) -> Response {
+    let (head, _) = request.into_parts();
+    answer(&service, issue(&service, &head.uri, wants_text(&head.headers)).await)
+}
+
+/// Issue IDs
+///
+/// The same as GET, for clients and proxies that might cache or repeat one.
+#[utoipa::path(
+    post,
+    path = "/v1/ids/{kind}",
+    operation_id = "post_ids",
+    params(openapi::KindInPath, openapi::IdsParameters),
+    responses(openapi::IdsReplies, openapi::Refusals)
+)]
+pub(super) async fn post(service: Shared, request: Request) -> Response {
+    get(service, request).await
+}
+
+async fn issue(service: &Arc<Service>, uri: &Uri, as_text: bool) -> Result<Response> {
+    let (mut count, mut fields) = (1, Vec::new());
+    parameters(uri, "n and field", |name, value| {
+        match name {
+            "n" => count = service::count(value)?,
+            "field" => fields.push(parse_field(value)?),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    })?;
+    let mut source = service.source(&tail(uri, "/v1/ids/"), fields).await?;
+    let mut text = Text { batch: service.issue(&mut source, count).await?, as_text, is_first: true };
+    let body = if count <= PIECE {
+        text.piece()?.into()
+    } else {
+        Body::from_stream(futures_util::stream::iter(std::iter::from_fn(move || {
+            (text.batch.left() > 0).then(|| text.piece())
+        })))
+    };
+    Ok(fresh(if as_text { TEXT } else { JSON }, body))
+}
+
+/// JSON unless plain text is preferred to it: many clients list both, JSON first.
+fn wants_text(headers: &HeaderMap) -> bool {
+    let Some(accept) = headers.get(ACCEPT).and_then(|accept| accept.to_str().ok()) else { return false };
+    let weight = |wanted: &str| {
+        let mut parts = accept
+            .split(',')
+            .map(|range| range.split(';').map(str::trim))
+            .find(|parts| parts.clone().next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))?;
+        parts.find_map(|part| part.strip_prefix("q=")).map_or(Some(1.0), |q| q.parse::<f32>().ok())
+    };
+    weight("text/plain").unwrap_or(0.0) > weight(JSON).unwrap_or(0.0)
+}
+
+struct Text {
+    batch: Batch,
+    as_text: bool,
+    is_first: bool,
+}
+
+impl Text {
+    fn piece(&mut self) -> Result<Vec<u8>> {
+        let mut out = Vec::with_capacity(16 + 40 * self.batch.left().min(PIECE));
+        if self.as_text {
+            return self.batch.write(PIECE, b"\n", &mut out).map(|()| out);
+        }
+        if std::mem::take(&mut self.is_first) {
+            out.extend_from_slice(br#"{"ids":[""#);
+        }
+        self.batch.write(PIECE, br#"",""#, &mut out)?;
+        if self.batch.left() == 0 {
+            out.truncate(out.len() - 2);
+            out.extend_from_slice(b"]}");
+        }
+        Ok(out)
+    }
+}

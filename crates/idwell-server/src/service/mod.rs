@@ -1,0 +1,162 @@
+//! What both protocols ask for: IDs, readings, pools and readiness.
+
+mod batch;
+mod leases;
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use idwell::internal::{parse_count, quoted, rough};
+use idwell::{Error, ErrorKind, Kind, Maker, MakerOptions, Result};
+use idwell_pool::Connection;
+use prometheus_client::metrics::counter::Counter;
+use tokio::sync::Semaphore;
+
+pub(crate) use self::batch::Batch;
+pub(crate) use self::leases::Lease;
+use self::leases::Leases;
+use crate::Config;
+use crate::metrics::Metrics;
+
+pub(crate) const MAX_COUNT: usize = 100_000;
+/// Callers' errands share the store's one connection with the renewals, and must not crowd them out.
+const ERRANDS: usize = 8;
+const ERRAND_TIME: Duration = Duration::from_secs(6);
+const TENDING: Duration = Duration::from_secs(5);
+
+/// Pinned node fields, sorted.
+pub(crate) type Fields = Vec<(String, u64)>;
+
+pub(crate) struct Service {
+    pub config: Config,
+    pub metrics: Metrics,
+    leases: Leases,
+    /// The counters of the kinds that need no store.
+    free: HashMap<Kind, Counter>,
+    errands: Arc<Semaphore>,
+}
+
+/// Where a request's IDs come from. A connection may keep it for its next request.
+#[derive(Clone)]
+pub(crate) enum Source {
+    Free(Kind, Counter),
+    Leased(Arc<Lease>),
+}
+
+impl Service {
+    pub fn new(config: Config) -> Self {
+        let metrics = Metrics::default();
+        let free = Kind::built_in().filter(|kind| Maker::new(kind, &MakerOptions::new()).is_ok());
+        let free = free.map(|kind| (kind.clone(), metrics.issued(&kind.to_string()))).collect();
+        Self { config, metrics, leases: Leases::default(), free, errands: Arc::new(Semaphore::new(ERRANDS)) }
+    }
+
+    /// The built-in kinds that callers can ask this server for.
+    pub fn kinds(&self) -> impl Iterator<Item = Kind> {
+        let can_lease = |kind: &Kind| self.config.store.local_path().is_some() && leases::can_be_leased(kind);
+        Kind::built_in().filter(move |kind| self.free.contains_key(kind) || can_lease(kind))
+    }
+
+    pub async fn source(self: &Arc<Self>, name: &str, mut fields: Fields) -> Result<Source> {
+        let kind: Kind = name.parse()?;
+        if matches!(kind, Kind::Layout(_)) && name.contains(':') {
+            return Err(Error::argument("the service makes only built-in kinds and existing pools")
+                .with_help("create a pool with that layout, and ask for pool:NAME"));
+        }
+        if kind.is_leased() {
+            fields.sort();
+            return self.leases.get(self, kind, fields).await.map(Source::Leased);
+        }
+        match self.free.get(&kind) {
+            Some(counter) if fields.is_empty() => Ok(Source::Free(kind, counter.clone())),
+            Some(_) => Err(Error::argument(format!("{kind} has no fields to pin"))),
+            None => Err(Error::argument(format!(
+                "{kind} is made from a name or data, which the service does not take"
+            ))),
+        }
+    }
+
+    /// Issues `count` IDs, or none. A source that was closed meanwhile is replaced.
+    pub async fn issue(self: &Arc<Self>, source: &mut Source, count: usize) -> Result<Batch> {
+        loop {
+            let lease = match source {
+                Source::Free(kind, issued) => {
+                    issued.inc_by(count as u64);
+                    return Batch::made(kind, count);
+                }
+                Source::Leased(lease) => lease,
+            };
+            match lease.issue(count, self.config.options.longest_wait()).await {
+                // Boxed, so that the usual call's future stays small.
+                Err(error) if leases::is_outdated(&error) => {
+                    *lease = Box::pin(self.leases.replace(self, lease)).await?
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Runs a blocking call on the store, for a bounded time, where it holds up no other request.
+    pub async fn errand<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (store, limit) = (self.config.store.clone(), ERRAND_TIME + self.config.options.longest_wait());
+        let errand = async {
+            let turn = Arc::clone(&self.errands).acquire_owned().await.ok()?;
+            tokio::task::spawn_blocking(move || (work(&store), turn).0).await.ok()
+        };
+        tokio::time::timeout(limit, errand).await.ok().flatten().unwrap_or_else(|| {
+            Err(Error::new(
+                ErrorKind::Store,
+                format!("the store {} gave no answer within {}", self.config.store, rough(limit)),
+            ))
+        })
+    }
+
+    pub fn leases(&self) -> Vec<Arc<Lease>> {
+        self.leases.all()
+    }
+
+    /// Fails when no leased ID could be issued. One pool in trouble does not take the server from the others.
+    pub async fn readiness(&self) -> Result<()> {
+        match self.leases().iter().map(|lease| lease.health().ready).reduce(Result::or) {
+            // Only callers' own choices can lead here, and they say nothing of the next caller's.
+            Some(Err(error))
+                if matches!(error.kind(), ErrorKind::Busy | ErrorKind::Closed)
+                    && self.leases().iter().all(|lease| lease.is_pinned()) =>
+            {
+                Ok(())
+            }
+            Some(verdict) => verdict,
+            None => match self.errand(|store| store.resolve(&Kind::Pool("readyz".into()))).await {
+                Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+                _ => Ok(()),
+            },
+        }
+    }
+
+    /// Says at once if the store is out of reach, and then keeps closing the generators that nobody uses.
+    pub async fn tend(&self) -> Infallible {
+        if let Err(error) = self.readiness().await {
+            tracing::warn!(error = format!("{error:#}"), "not ready");
+        }
+        loop {
+            tokio::time::sleep(TENDING).await;
+            self.leases.close_idle().await;
+        }
+    }
+
+    pub async fn close(&self) {
+        self.leases.close_all().await;
+    }
+}
+
+pub(crate) fn count(text: &str) -> Result<usize> {
+    let count = text.parse().ok().or_else(|| parse_count(text).ok()?.try_into().ok());
+    count
+        .filter(|count| (1..=MAX_COUNT).contains(count))
+        .ok_or_else(|| Error::argument(format!("{} is not a count from 1 to {MAX_COUNT}", quoted(text))))
+}
