@@ -64,7 +64,8 @@ pub(crate) fn router(service: &Arc<Service>) -> Router {
 
 pub(crate) async fn serve(stream: impl Stream, router: Router, idle: Duration, mut stopping: Stopping) {
     let mut builder = hyper::server::conn::http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(idle).max_buf_size(MAX_HEAD).half_close(true);
+    builder.timer(TokioTimer::new()).header_read_timeout(idle).half_close(true);
+    builder.max_buf_size(MAX_HEAD).max_header_size(MAX_HEAD);
     let mut connection =
         std::pin::pin!(builder.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)));
     tokio::select! {

@@ -7,10 +7,11 @@ mod reply;
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use idwell::internal::quoted;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout};
 
 use self::parse::{MAX_COMMAND, Words, parse};
 use self::reply::Replies;
@@ -20,6 +21,8 @@ use crate::service::{Service, Source};
 pub(crate) const TOO_MANY_CONNECTIONS: &str = "-ERR max number of clients reached\r\n";
 /// The most bytes of commands between MULTI and EXEC.
 const MAX_TRANSACTION: usize = 256 * 1024;
+/// How long a client gets to hang up after its last reply.
+const LINGER: Duration = Duration::from_secs(2);
 
 struct Session<'a, S> {
     service: &'a Arc<Service>,
@@ -50,7 +53,11 @@ pub(crate) async fn serve(stream: impl Stream, service: &Arc<Service>, stopping:
         transaction: None,
     };
     if session.converse(stopping).await.is_ok() {
-        session.replies.stream.shutdown().await.ok();
+        let stream = &mut session.replies.stream;
+        // Closing with commands unread would reset the connection, and lose the replies that are still on their way.
+        if stream.shutdown().await.is_ok() && session.is_over {
+            timeout(LINGER, tokio::io::copy(stream, &mut tokio::io::sink())).await.ok();
+        }
     }
 }
 

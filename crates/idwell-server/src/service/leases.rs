@@ -23,11 +23,14 @@ const MOST_FOR_A_POOL: u64 = 64;
 const IDLE_ROUNDS: u32 = 12;
 /// What a batch may take beyond the wait for a reservation. The slowest preset needs 4 s for the largest.
 const BATCH_TIME: Duration = Duration::from_secs(10);
+/// Opening a generator takes trips to the store, however short the wait for an ID is set.
+pub(super) const LEAST_WAIT: Duration = Duration::from_secs(1);
 
 pub(crate) struct Lease {
     pub name: String,
     pub generator: Generator,
     kind: Kind,
+    form: fn(u64) -> idwell::Id,
     fields: Fields,
     issued: Counter,
     waits: Counter,
@@ -41,6 +44,8 @@ pub(super) struct Leases {
     open: Mutex<HashMap<Kind, Vec<Arc<Lease>>>>,
     /// Whose turn it is to open a generator for each pool.
     turns: Mutex<HashMap<Kind, std::sync::Weak<tokio::sync::Mutex<()>>>>,
+    /// Shared by each release under way, so that a stop can wait for those that it did not start.
+    releases: Arc<tokio::sync::RwLock<()>>,
     is_closed: AtomicBool,
 }
 
@@ -53,6 +58,17 @@ pub(super) fn can_be_leased(kind: &Kind) -> bool {
 /// Whether the generator was closed to make room, or its pool was made again with other settings.
 pub(super) fn is_outdated(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::Closed | ErrorKind::Conflict)
+}
+
+/// The error of a request that kept finding its generator outdated.
+pub(super) fn contested(lease: &Lease, error: Error) -> Error {
+    if error.kind() != ErrorKind::Closed {
+        return error;
+    }
+    let message =
+        format!("callers are pinning more values in {} than this server may hold slots for", lease.name);
+    Error::new(ErrorKind::Busy, message)
+        .with_help("ask for fewer at a time, or send each value to its own server")
 }
 
 impl Lease {
@@ -73,7 +89,7 @@ impl Lease {
             more.push(run);
         }
         self.issued.inc_by(count as u64);
-        Ok(Batch::leased(first, more, count))
+        Ok(Batch::leased(first, more, count, self.form))
     }
 
     /// It also brings the count of waits up to date.
@@ -121,8 +137,7 @@ impl Leases {
     }
 
     async fn open(&self, service: &Service, kind: Kind, fields: Fields) -> Result<Arc<Lease>> {
-        let (turn, wait) =
-            (self.turn(&kind), service.config.options.longest_wait().max(Duration::from_secs(1)));
+        let (turn, wait) = (self.turn(&kind), service.config.options.longest_wait().max(LEAST_WAIT));
         let crowded =
             |_| Error::new(ErrorKind::Busy, format!("{kind} was still being opened after {}", rough(wait)));
         let _turn = tokio::time::timeout(wait, turn.lock()).await.map_err(crowded)?;
@@ -144,6 +159,7 @@ impl Leases {
             name,
             generator,
             kind: kind.clone(),
+            form: kind.integer_form(),
             fields,
             issued,
             waits,
@@ -193,15 +209,19 @@ impl Leases {
             drop(turn.lock().await);
         }
         self.close_where(|_| true).await;
+        drop(self.releases.write().await);
     }
 
     async fn close_where(&self, is_doomed: impl Fn(&Lease) -> bool) {
+        let releasing = Arc::new(Arc::clone(&self.releases).read_owned().await);
         let doomed: Vec<_> = lock(&self.open)
             .values_mut()
             .flat_map(|leases| leases.extract_if(.., |lease| is_doomed(lease)))
             .collect();
         let close = |lease: Arc<Lease>| {
+            let releasing = Arc::clone(&releasing);
             tokio::task::spawn_blocking(move || {
+                let _releasing = releasing;
                 lease.health();
                 if let Err(error) = lease.generator.close() {
                     tracing::warn!(kind = lease.name, %error, "could not give back a reservation");

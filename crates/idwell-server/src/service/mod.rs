@@ -6,7 +6,7 @@ mod leases;
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use idwell::internal::{parse_count, quoted, rough};
 use idwell::{Error, ErrorKind, Kind, Maker, MakerOptions, Result};
@@ -80,6 +80,7 @@ impl Service {
 
     /// Issues `count` IDs, or none. A source that was closed meanwhile is replaced.
     pub async fn issue(self: &Arc<Self>, source: &mut Source, count: usize) -> Result<Batch> {
+        let (wait, mut first_loss) = (self.config.options.longest_wait(), None);
         loop {
             let lease = match source {
                 Source::Free(kind, issued) => {
@@ -88,9 +89,13 @@ impl Service {
                 }
                 Source::Leased(lease) => lease,
             };
-            match lease.issue(count, self.config.options.longest_wait()).await {
-                // Boxed, so that the usual call's future stays small.
+            match lease.issue(count, wait).await {
                 Err(error) if leases::is_outdated(&error) => {
+                    // Two long batches could otherwise close each other's generator for ever.
+                    if first_loss.get_or_insert_with(Instant::now).elapsed() > wait.max(leases::LEAST_WAIT) {
+                        return Err(leases::contested(lease, error));
+                    }
+                    // Boxed, so that the usual call's future stays small.
                     *lease = Box::pin(self.leases.replace(self, lease)).await?
                 }
                 outcome => return outcome,
