@@ -1,0 +1,116 @@
+//! What one client can cost.
+
+use std::io::{BufRead, Write};
+
+use idwell_testkit::wait_until;
+
+use crate::client::{Client, command, request};
+use crate::server::Served;
+use crate::support::Home;
+
+#[test]
+fn a_connection_past_the_limit_is_told_so_and_a_freed_place_is_used_again() {
+    let home = Home::new();
+    let server = Served::start(&home, "--max-connections 2");
+    let (mut web, mut redis) = (Client::to(server.http), Client::to(server.resp));
+    assert_eq!(web.get("/healthz", "").status, 200);
+    redis.assert_says("PING", "+PONG");
+    server.get("/healthz").assert_problem(503, "connections");
+    Client::to(server.resp).assert_says("PING", "-ERR max number of clients");
+    assert!(web.get("/metrics", "").body.contains(r#"{cause="connections"} 2"#));
+    drop(redis);
+    wait_until("the place is free", || server.get("/healthz").status == 200);
+}
+
+#[test]
+fn an_oversized_request_is_refused_without_waiting_for_its_end() {
+    let home = Home::new();
+    let server = Served::start(&home, "--idle 1h");
+    let padding = |length| format!("Cookie: {}\r\n", "x".repeat(length));
+    assert_eq!(Client::to(server.http).get("/healthz", &padding(16_000)).status, 200);
+    assert_eq!(Client::to(server.http).get("/healthz", &padding(17_000)).status, 431);
+    let endless = format!("GET /healthz HTTP/1.1\r\n{}", padding(17_000));
+    assert_eq!(Client::to(server.http).send(&endless).http().unwrap().status, 431);
+
+    let mut client = Client::to(server.http);
+    assert_eq!(client.get("/v1/ids/v7", "Content-Length: 1000000000\r\n").ids().len(), 1);
+    client.await_close();
+
+    for start in ["*2\r\n$3\r\nGET\r\n$1000000000\r\n", "*1000\r\n", "*1\r\n:1\r\n", &"x".repeat(100_000)] {
+        let mut client = Client::to(server.resp);
+        assert!(client.send(start).resp().unwrap().starts_with("-ERR Protocol error"));
+        client.await_close();
+    }
+}
+
+#[test]
+fn silent_and_trickling_clients_are_dropped() {
+    let home = Home::new();
+    std::fs::write(home.path("token"), "sesame").unwrap();
+    let open = Served::start(&home, "--idle 300ms");
+    let guarded = Served::start(&home, "--idle 300ms --token-file token");
+    let impatient = Served::start(&home, "--resp-idle 300ms");
+    let mut resting = Client::to(open.resp);
+    resting.assert_says("PING", "+PONG");
+
+    for port in [open.http, guarded.resp, impatient.resp] {
+        Client::to(port).await_close();
+    }
+    Client::to(open.http).send(&request("GET", "/healthz", "")).await_close();
+    // One write to each poll is too slow to reach a limit on size.
+    for (port, drip) in [(open.http, "G"), (open.resp, "G"), (guarded.resp, "PING\r\n")] {
+        let (mut client, mut drips) = (Client::to(port), 0..4000);
+        wait_until("the server hangs up", || {
+            drips.next().unwrap();
+            client.0.get_mut().write_all(drip.as_bytes()).is_err()
+        });
+    }
+    resting.assert_says("PING", "+PONG");
+}
+
+#[test]
+fn a_client_that_never_reads_loses_its_place() {
+    let home = Home::new();
+    let server = Served::start(&home, "--idle 1s");
+    for (port, ask) in
+        [(server.http, request("GET", "/v1/ids/v4?n=100k", "")), (server.resp, command("IDS v4 100000"))]
+    {
+        let mut client = Client::to(port);
+        client.send(&ask.repeat(50));
+        wait_until("the server hangs up", || client.0.get_mut().write_all(b"\n").is_err());
+    }
+}
+
+#[test]
+fn clients_that_never_read_cost_little_and_hold_up_nobody() {
+    let home = Home::new();
+    let server = Served::start(&home, "--idle 1h");
+    // Each asks for some 400 MB.
+    let asks =
+        [(server.http, request("GET", "/v1/ids/v4?n=100k", "")), (server.resp, command("IDS v4 100000"))];
+    let deaf = asks.iter().cycle().take(24).map(|(port, ask)| {
+        let mut client = Client::to(*port);
+        client.send(&ask.repeat(100)).0.fill_buf().unwrap();
+        client
+    });
+    let _deaf: Vec<_> = deaf.collect();
+    let _silent: Vec<_> = asks.iter().cycle().take(100).map(|(port, _)| Client::to(*port)).collect();
+    assert_eq!(server.get("/v1/ids/snowflake").ids().len(), 1);
+    Client::to(server.resp).assert_says("IDS v4 2", "*2 ");
+    assert!(server.metric(r#"ids_issued_total{kind="uuid4"}"#).unwrap() < 24.0 * 1e6);
+    #[cfg(target_os = "linux")]
+    assert!(server.peak_memory() < 64, "{} MiB", server.peak_memory());
+}
+
+#[test]
+fn a_huge_pipeline_is_answered_in_bounded_memory() {
+    let home = Home::new();
+    let server = Served::start(&home, "");
+    let (mut client, text) = (Client::to(server.resp), "x".repeat(1000));
+    let (mut writer, commands) =
+        (client.0.get_ref().try_clone().unwrap(), command(&format!("ECHO {text}")).repeat(1000));
+    std::thread::spawn(move || (0..100).try_for_each(|_| writer.write_all(commands.as_bytes())));
+    (0..100_000).for_each(|_| assert_eq!(client.resp().unwrap(), text));
+    #[cfg(target_os = "linux")]
+    assert!(server.peak_memory() < 64, "{} MiB", server.peak_memory());
+}

@@ -1,0 +1,15 @@
+//! `idwell serve`, tested from outside, on loopback.
+#![cfg(unix)]
+
+mod client;
+mod fleet;
+mod http;
+mod leases;
+mod lifecycle;
+mod limits;
+mod resp;
+mod secrets;
+mod server;
+#[allow(dead_code, reason = "it is shared with the other commands' tests")]
+#[path = "../cli/support.rs"]
+mod support;
