@@ -1,0 +1,81 @@
+// The server's HTTP API. IDs and field values are strings from end to end.
+
+import { currentToken, replaceToken } from "./token.js";
+
+/**
+ * @typedef {Record<string, string>} Fields
+ * @typedef {{kind: string, id: string, time?: string, unix_ns?: string, fields: Fields, notes: string[]}} Reading
+ * @typedef {{readings: Reading[], bits: import("./bits.js").Segment[][], error?: string}} Inspection
+ * @typedef {{node: string, fields: Fields, host: string, pid: number, time_left_ms: number}} Slot
+ *
+ * @typedef {object} Pool
+ * @property {string | null} name
+ * @property {string} kind
+ * @property {string} [layout]
+ * @property {[string, string]} [node_range]
+ * @property {string} [ends]
+ * @property {number} [life_left_s]
+ * @property {string} [next_ticket]
+ * @property {string} [tickets_left]
+ * @property {Slot[]} slots
+ */
+
+/** A refusal for want of the token, which the user declined to give. */
+export class Unauthorized extends Error {}
+
+/** @returns {Promise<{generate: string[], inspect: string[]}>} */
+export function kinds() {
+  return request("v1/kinds");
+}
+
+/**
+ * Never asks for the token, since it runs unbidden.
+ * @returns {Promise<Pool[]>}
+ */
+export async function pools() {
+  return (await request("v1/pools", { signal: AbortSignal.timeout(30_000) }, false)).pools;
+}
+
+/**
+ * @param {string} text
+ * @param {{as: string, near: string}} hints Either may be empty.
+ * @param {AbortSignal} signal
+ * @returns {Promise<Inspection>}
+ */
+export function inspect(text, hints, signal) {
+  const query = new URLSearchParams([["bits", "true"], ...Object.entries(hints).filter(([, value]) => value)]);
+  // A browser takes "." and ".." in a path as steps, escaped or not. The server ignores the space.
+  const segment = /^\.\.?$/.test(text) ? `${text} ` : text.toWellFormed();
+  return request(`v1/inspect/${encodeURIComponent(segment)}?${query}`, { signal });
+}
+
+/**
+ * @param {string} kind
+ * @param {number} count
+ * @param {string[]} fields Each as NAME=VALUE.
+ * @returns {Promise<string[]>}
+ */
+export async function generate(kind, count, fields) {
+  const query = new URLSearchParams([["n", String(count)], ...fields.map((field) => ["field", field])]);
+  return (await request(`v1/ids/${encodeURIComponent(kind)}?${query}`, { method: "POST" })).ids;
+}
+
+/**
+ * @param {string} url
+ * @param {RequestInit} options
+ * @returns {Promise<any>} The reply's JSON. A refusal is thrown, with its remedy as the `cause`.
+ */
+async function request(url, options = {}, mayAsk = true) {
+  const token = currentToken();
+  const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
+  const response = await fetch(url, { ...options, headers }).catch(() => {
+    throw new Error("The server does not answer.", { cause: "Check that it is running." });
+  });
+  const body = await response.json().catch(() => undefined);
+  if (response.ok && body) return body;
+  if (response.status === 401) {
+    if (mayAsk && (await replaceToken(token))) return request(url, options);
+    throw new Unauthorized("This server needs its token.");
+  }
+  throw new Error(body?.detail ?? `The reply could not be read (status ${response.status}).`, { cause: body?.help });
+}
