@@ -60,3 +60,21 @@ need_test_tools() {
     need_server etcd etcd-server etcd
     need_server mariadbd mariadb-server mariadb
 }
+
+# Puts a virtual environment with the pinned Python tools first on the path.
+need_python() {
+    need python3:python3
+    if ! cmp -s tests/requirements.txt target/venv/requirements.txt; then
+        python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+        python3 -m venv target/venv
+        target/venv/bin/pip install --quiet --disable-pip-version-check --requirement tests/requirements.txt >&2
+        cp tests/requirements.txt target/venv/
+    fi
+    PATH="$PWD/target/venv/bin:$PATH"
+}
+
+# The JavaScript tests' and linters' packages, as the lock file has them.
+need_node_packages() {
+    need node:nodejs npm:npm
+    [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund >&2
+}
