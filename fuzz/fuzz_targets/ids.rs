@@ -16,6 +16,12 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let text = &String::from_utf8_lossy(data);
     round_trip::<ObjectId>(text);
     round_trip::<Id64>(text);
+    round_trip::<idwell::Ulid>(text);
+    round_trip::<idwell::Ksuid>(text);
+    round_trip::<idwell::Xid>(text);
+    round_trip::<idwell::TypeId>(text);
+    round_trip::<idwell::NanoId>(text);
+    round_trip::<idwell::Tsid>(text);
     accepted(text.parse::<uuid::Domain>());
 
     let now = Timestamp::from_unix_ms(1_800_000_000_000);

@@ -83,7 +83,7 @@ impl Connection {
             }
             _ => return Err(Error::argument(format!("{kind} needs no store"))),
         };
-        Generator::open(Arc::clone(&self.host.link), pool, options)
+        Generator::open(Arc::clone(&self.host.link), pool, options, kind.integer_form())
     }
 
     /// The settings and held slots of the pool `name`.

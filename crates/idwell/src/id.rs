@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::codec::{ascii, write_decimal};
 use crate::format::Bits;
-use crate::{Error, ObjectId, Result, Uuid};
+use crate::{Error, Ksuid, NanoId, ObjectId, Result, Tsid, TypeId, Ulid, Uuid, Xid};
 
 /// An ID of any kind. It prints as its canonical text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,6 +17,18 @@ pub enum Id {
     ObjectId(ObjectId),
     /// A Snowflake or a ticket.
     Integer(u64),
+    /// A ULID.
+    Ulid(Ulid),
+    /// A KSUID.
+    Ksuid(Ksuid),
+    /// An xid.
+    Xid(Xid),
+    /// A TypeID.
+    TypeId(TypeId),
+    /// A NanoID.
+    NanoId(NanoId),
+    /// A TSID, as text.
+    Tsid(Tsid),
 }
 
 impl Id {
@@ -27,6 +39,12 @@ impl Id {
             Self::Uuid(id) => out.extend_from_slice(&crate::uuid::encode(*id)),
             Self::ObjectId(id) => out.extend_from_slice(&id.encode()),
             Self::Integer(id) => write_decimal(*id, out),
+            Self::Ulid(id) => out.extend_from_slice(&id.encode()),
+            Self::Ksuid(id) => out.extend_from_slice(&id.encode()),
+            Self::Xid(id) => out.extend_from_slice(&id.encode()),
+            Self::TypeId(id) => out.extend(id.text()),
+            Self::NanoId(id) => out.extend_from_slice(&id.encode()),
+            Self::Tsid(id) => out.extend_from_slice(&id.encode()),
         }
     }
 
@@ -35,6 +53,11 @@ impl Id {
             Self::Uuid(id) => id.as_u128().into(),
             Self::ObjectId(id) => id.to_u128().into(),
             Self::Integer(id) => u128::from(*id).into(),
+            Self::Ulid(Ulid(bits)) | Self::NanoId(NanoId(bits)) => (*bits).into(),
+            Self::Ksuid(id) => id.0,
+            Self::Xid(id) => id.0.to_u128().into(),
+            Self::TypeId(id) => id.uuid().as_u128().into(),
+            Self::Tsid(id) => u128::from(u64::from(*id)).into(),
         }
     }
 }

@@ -6,8 +6,9 @@ use std::str::FromStr;
 use crate::format::Format;
 use crate::layout::presets;
 use crate::text::quoted;
+use crate::textual::{ksuid, nanoid, tsid, typeid, ulid, xid};
 use crate::uuid::formats;
-use crate::{Error, ErrorKind, Layout, Result};
+use crate::{Error, ErrorKind, Id, Layout, Result};
 
 /// A kind of ID: a built-in name in any letter case, a [`Layout`], or `pool:NAME`.
 ///
@@ -46,6 +47,18 @@ pub enum Kind {
     Max,
     /// MongoDB's ObjectId.
     ObjectId,
+    /// ULID.
+    Ulid,
+    /// KSUID.
+    Ksuid,
+    /// xid.
+    Xid,
+    /// TypeID.
+    TypeId,
+    /// NanoID.
+    NanoId,
+    /// Reads a TSID as text or as an integer, and makes its text.
+    Tsid,
     /// Reads every plausible integer layout, and makes Twitter's.
     Snowflake,
     /// Numbers that count up, from a pool. They hold no time.
@@ -69,6 +82,12 @@ const NAMES: &[(&str, Kind)] = &[
     ("nil", Kind::Nil),
     ("max", Kind::Max),
     ("objectid", Kind::ObjectId),
+    ("ulid", Kind::Ulid),
+    ("ksuid", Kind::Ksuid),
+    ("xid", Kind::Xid),
+    ("typeid", Kind::TypeId),
+    ("nanoid", Kind::NanoId),
+    ("tsid", Kind::Tsid),
     ("snowflake", Kind::Snowflake),
     ("ticket", Kind::Ticket),
 ];
@@ -76,7 +95,9 @@ const NAMES: &[(&str, Kind)] = &[
 impl Kind {
     /// Every kind that has a name of its own, the presets included.
     pub fn built_in() -> impl Iterator<Item = Self> {
-        let presets = presets::ALL.iter().map(|preset| Self::Layout(preset.layout.clone()));
+        let presets = presets::ALL.iter().map(|preset| preset.layout.clone());
+        let presets =
+            presets.filter(|layout| NAMES.iter().all(|(name, _)| *name != layout.name())).map(Self::Layout);
         NAMES.iter().map(|(_, kind)| kind.clone()).chain(presets)
     }
 
@@ -90,9 +111,16 @@ impl Kind {
     pub fn integer_layout(&self) -> Option<Layout> {
         match self {
             Self::Snowflake => Some(Layout::TWITTER),
+            Self::Tsid => Some(tsid::LEASED),
             Self::Layout(layout) if !layout.is_uuid() => Some(layout.clone()),
             _ => None,
         }
+    }
+
+    /// How this kind shows an integer that was leased for it.
+    #[doc(hidden)]
+    pub fn integer_form(&self) -> fn(u64) -> Id {
+        if *self == Self::Tsid { |id| Id::Tsid(id.into()) } else { Id::Integer }
     }
 
     /// The fields of what this kind makes.
@@ -109,6 +137,12 @@ impl Kind {
             Self::Nil => &formats::NIL,
             Self::Max => &formats::MAX,
             Self::ObjectId => &crate::objectid::FORMAT,
+            Self::Ulid => &ulid::FORMAT,
+            Self::Ksuid => &ksuid::FORMAT,
+            Self::Xid => &xid::FORMAT,
+            Self::TypeId => &typeid::FORMAT,
+            Self::NanoId => &nanoid::FORMAT,
+            Self::Tsid => &presets::named("tsid")?.format,
             Self::Snowflake => &presets::named("twitter")?.format,
             Self::Layout(layout) => &layout.format,
             Self::Ticket | Self::Pool(_) => return None,

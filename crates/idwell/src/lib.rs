@@ -1,4 +1,4 @@
-//! Make and read unique IDs: UUID v1 to v8, MongoDB ObjectId and Snowflakes of any layout.
+//! Make and read unique IDs: UUID v1 to v8, MongoDB ObjectId, Snowflakes of any layout, ULID and their kin.
 //!
 //! The generators need no set-up, and are safe across threads and `fork`.
 //!
@@ -18,7 +18,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | make one kind that you know in advance | [`uuid`], [`ObjectId`] |
+//! | make one kind that you know in advance | [`uuid`], [`ObjectId`], [`Ulid`], [`Ksuid`], [`Xid`], [`TypeId`], [`NanoId`] |
 //! | make a kind chosen at run time, or with options | [`Maker`] |
 //! | make Snowflakes on a node number that you assign | [`Snowflakes`] |
 //! | make Snowflakes on leased node numbers, or tickets | the `idwell-pool` crate |
@@ -40,6 +40,7 @@ mod ordered;
 mod snowflake;
 mod sys;
 mod text;
+mod textual;
 mod time;
 pub mod uuid;
 
@@ -54,6 +55,12 @@ pub use crate::layout::Layout;
 pub use crate::maker::{Maker, MakerOptions};
 pub use crate::objectid::ObjectId;
 pub use crate::snowflake::Snowflakes;
+pub use crate::textual::ksuid::Ksuid;
+pub use crate::textual::nanoid::NanoId;
+pub use crate::textual::tsid::Tsid;
+pub use crate::textual::typeid::TypeId;
+pub use crate::textual::ulid::Ulid;
+pub use crate::textual::xid::Xid;
 pub use crate::time::Timestamp;
 
 /// Tells idwell that this process is a copy: call it first thing after a VM snapshot or a checkpoint resumes.

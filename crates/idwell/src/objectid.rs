@@ -1,11 +1,10 @@
 //! MongoDB's ObjectId.
 
-use std::fmt;
 use std::str::FromStr;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::codec::{ascii, hex};
+use crate::codec::hex;
 use crate::format::{Format, Role, Segment, format_of};
 use crate::sys::clock;
 use crate::sys::fork::ForkLocal;
@@ -108,8 +107,9 @@ impl ObjectId {
         u128::from_be_bytes(padded)
     }
 
+    /// The text, in lower-case ASCII.
     #[inline]
-    pub(crate) fn encode(self) -> [u8; 24] {
+    pub fn encode(self) -> [u8; 24] {
         let digits = hex::encode(self.to_u128().to_be_bytes());
         std::array::from_fn(|at| digits[at + 8])
     }
@@ -125,19 +125,7 @@ impl FromStr for ObjectId {
     }
 }
 
-impl fmt::Display for ObjectId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(ascii(&self.encode()))
-    }
-}
-
-impl fmt::Debug for ObjectId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ObjectId({self})")
-    }
-}
-
-text::serde_as_text!(ObjectId);
+text::printed_by_encode!(ObjectId);
 
 #[cfg(test)]
 mod tests {

@@ -1,4 +1,4 @@
-//! The millisecond and counter that keep a process's v7 UUIDs in order, in one atomic word.
+//! The millisecond and counter that keep a process's v7 UUIDs and ULIDs in order, in one atomic word.
 //!
 //! The word holds the low 40 bits of the millisecond above a 24-bit counter; the clock supplies the rest. A full
 //! counter carries into the millisecond, so it never wraps. Uniqueness does not rest on this word: every ID also

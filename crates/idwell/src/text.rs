@@ -54,6 +54,9 @@ pub fn parse_count(text: &str) -> Result<u128> {
 }
 
 /// Reads a pinned field such as `worker=3`.
+///
+/// # Errors
+/// For any other text.
 pub fn parse_field(text: &str) -> Result<(String, u64)> {
     let pair = text
         .split_once('=')
@@ -111,6 +114,26 @@ macro_rules! serde_as_text {
     };
 }
 pub(crate) use serde_as_text;
+
+/// `Display`, `Debug` and serde for an ID whose `encode` gives its text.
+macro_rules! printed_by_encode {
+    ($type:ident) => {
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad($crate::codec::ascii(&self.encode()))
+            }
+        }
+
+        impl std::fmt::Debug for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                write!(f, concat!(stringify!($type), "({})"), self)
+            }
+        }
+
+        $crate::text::serde_as_text!($type);
+    };
+}
+pub(crate) use printed_by_encode;
 
 #[cfg(test)]
 mod tests {

@@ -20,8 +20,17 @@ fn new_year() -> MakerOptions {
 
 #[test]
 fn children_draw_their_own_random_bits_and_nodes() {
-    let timed = [Kind::Uuid1, Kind::Uuid6, Kind::Uuid7, Kind::ObjectId];
-    let live = timed.iter().chain([&Kind::Uuid4]).map(|kind| (kind, MakerOptions::new()));
+    let timed = [
+        Kind::Uuid1,
+        Kind::Uuid6,
+        Kind::Uuid7,
+        Kind::ObjectId,
+        Kind::Ulid,
+        Kind::Ksuid,
+        Kind::Xid,
+        Kind::TypeId,
+    ];
+    let live = timed.iter().chain([&Kind::Uuid4, &Kind::NanoId]).map(|kind| (kind, MakerOptions::new()));
     for (kind, options) in live.chain(timed.iter().map(|kind| (kind, new_year()))) {
         let mut maker = Maker::new(kind, &options).unwrap();
         maker.generate().unwrap();

@@ -101,6 +101,10 @@ pub fn run() {
         race(ROUNDS, [calls(CALLS, ObjectId::generate), calls(CALLS, bson::oid::ObjectId::new)]);
     compare("ObjectId", ours, "`bson`", peer, Some((add, "an atomic add")));
 
+    let [ours, peer] =
+        race(ROUNDS, [calls(CALLS, idwell::Ulid::generate), calls(CALLS, ulid::Ulid::generate)]);
+    compare("ULID", ours, "`ulid`", peer, cycles);
+
     let name = || black_box(&b"www.example.com"[..]);
     let [ours, peer, hash] = race(
         ROUNDS,

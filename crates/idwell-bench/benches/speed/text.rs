@@ -2,8 +2,9 @@
 
 use std::hint::black_box;
 
-use idwell::Uuid;
+use idwell::{Ksuid, Ulid, Uuid};
 use idwell_bench::{Round, ns_each, race};
+use svix_ksuid::KsuidLike;
 use uuid_simd::{AsOut, AsciiCase};
 
 use crate::{ROUNDS, compare, comparison};
@@ -51,4 +52,46 @@ pub fn run() {
     );
     compare("Print a UUID", ours, "`uuid-simd`", simd, None);
     compare("Print a UUID", ours, "`uuid`", plain, None);
+    neighbours();
+}
+
+fn neighbours() {
+    let ids: Vec<_> = (0..SAMPLES).map(|_| Ulid::generate()).collect();
+    let texts: Vec<_> = ids.iter().map(Ulid::to_string).collect();
+    let theirs: Vec<_> = ids.iter().map(|id| ulid::Ulid::from_bytes(id.to_bytes())).collect();
+    let [ours, peer] = race(
+        ROUNDS,
+        [
+            over(&texts, |text| text.parse::<Ulid>().ok()),
+            over(&texts, |text| ulid::Ulid::from_string(text).ok()),
+        ],
+    );
+    compare("Parse a ULID", ours, "`ulid`", peer, None);
+    let (mut first, mut second) = ([0; 26], [0; 26]);
+    let [ours, peer] = race(
+        ROUNDS,
+        [
+            over(&ids, |id| *black_box(&mut first) = id.encode()),
+            over(&theirs, |id| id.array_to_str(black_box(&mut second)).len()),
+        ],
+    );
+    compare("Print a ULID", ours, "`ulid`", peer, None);
+
+    let ids: Vec<_> = (0..SAMPLES / 8).map(|_| Ksuid::generate()).collect();
+    let texts: Vec<_> = ids.iter().map(Ksuid::to_string).collect();
+    let theirs: Vec<_> = ids.iter().map(|id| svix_ksuid::Ksuid::from_bytes(id.to_bytes())).collect();
+    let [ours, peer] = race(
+        ROUNDS,
+        [
+            over(&texts, |text| text.parse::<Ksuid>().ok()),
+            over(&texts, |text| svix_ksuid::Ksuid::from_base62(text).ok()),
+        ],
+    );
+    compare("Parse a KSUID", ours, "`svix-ksuid`", peer, None);
+    // The peer prints only to a String, so idwell makes one too.
+    let [ours, peer] = race(
+        ROUNDS,
+        [over(&ids, |id| String::from_utf8(id.encode().into())), over(&theirs, KsuidLike::to_base62)],
+    );
+    compare("Print a KSUID to a `String`", ours, "`svix-ksuid`", peer, None);
 }

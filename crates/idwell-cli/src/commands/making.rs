@@ -36,6 +36,9 @@ pub struct Making {
     /// v2: the user's, group's or organisation's number [default: your user or group ID]
     #[arg(long, value_name = "N")]
     local_id: Option<u32>,
+    /// typeid: the type's name, such as user
+    #[arg(long, value_name = "TEXT")]
+    prefix: Option<String>,
 }
 
 impl Making {
@@ -51,6 +54,9 @@ impl Making {
         }
         if let Some(data) = self.data {
             options = options.data(data.into_bytes());
+        }
+        if let Some(prefix) = &self.prefix {
+            options = options.prefix(prefix);
         }
         if let Some(node) = self.node {
             options = options.node(node);
@@ -86,10 +92,11 @@ impl Making {
             (self.node.is_some(), "--node"),
             (self.domain.is_some(), "--domain"),
             (self.local_id.is_some(), "--local-id"),
+            (self.prefix.is_some(), "--prefix"),
         ];
         match flags.into_iter().find(|&(is_given, _)| is_given) {
             None => Ok(()),
-            Some((_, flag)) => Err(Error::argument(format!("{flag} is for UUIDs, not for {kind}"))
+            Some((_, flag)) => Err(Error::argument(format!("{flag} is not for {kind}"))
                 .with_help("pin a node field with --field")),
         }
     }

@@ -39,6 +39,8 @@ struct Shared {
     /// Outside the engine, so that a child forked after a close finds it closed.
     is_closed: AtomicBool,
     setup: Setup,
+    /// How the kind asked for shows an integer.
+    form: fn(u64) -> Id,
 }
 
 impl Generator {
@@ -60,11 +62,20 @@ impl Generator {
         Ok(pins)
     }
 
-    pub(crate) fn open(link: Arc<Link>, pool: Pool, options: &OpenOptions) -> Result<Self> {
+    pub(crate) fn open(
+        link: Arc<Link>,
+        pool: Pool,
+        options: &OpenOptions,
+        form: fn(u64) -> Id,
+    ) -> Result<Self> {
         let pins = Self::check(&pool, options)?;
         let setup = Setup { host: Live { link, timeout: TIMEOUT }, pool, pins, options: options.clone() };
-        let generator =
-            Self(Arc::new(Shared { engine: ForkLocal::new(), is_closed: AtomicBool::new(false), setup }));
+        let generator = Self(Arc::new(Shared {
+            engine: ForkLocal::new(),
+            is_closed: AtomicBool::new(false),
+            setup,
+            form,
+        }));
         generator.engine().start(&generator.0.setup)?;
         generator.engine().await_first_turn(options.wait.max(TIMEOUT));
         Ok(generator)
@@ -126,7 +137,7 @@ impl Generator {
         }
         let run = self.take(most as u64)?;
         for id in run.ids() {
-            Id::Integer(id).write(out);
+            (self.0.form)(id).write(out);
             out.extend_from_slice(separator);
         }
         Ok(run.count as usize)

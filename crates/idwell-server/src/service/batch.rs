@@ -13,7 +13,7 @@ pub(crate) struct Batch {
 enum Rest {
     Made(Box<Maker>),
     /// The run being written, and those after it.
-    Leased(Run, std::vec::IntoIter<Run>),
+    Leased(Run, std::vec::IntoIter<Run>, fn(u64) -> Id),
 }
 
 impl Batch {
@@ -21,8 +21,8 @@ impl Batch {
         Ok(Self { left: count, rest: Rest::Made(Box::new(Maker::new(kind, &MakerOptions::new())?)) })
     }
 
-    pub fn leased(first: Run, more: Vec<Run>, count: usize) -> Self {
-        Self { left: count, rest: Rest::Leased(first, more.into_iter()) }
+    pub fn leased(first: Run, more: Vec<Run>, count: usize, form: fn(u64) -> Id) -> Self {
+        Self { left: count, rest: Rest::Leased(first, more.into_iter(), form) }
     }
 
     pub fn left(&self) -> usize {
@@ -34,13 +34,13 @@ impl Batch {
         self.left -= 1;
         match &mut self.rest {
             Rest::Made(maker) => maker.generate(),
-            Rest::Leased(run, more) => {
+            Rest::Leased(run, more, form) => {
                 if run.count == 0 {
                     *run = more.next().expect("the runs add up to the count");
                 }
                 let id = run.first;
                 (run.first, run.count) = (id + run.step, run.count - 1);
-                Ok(Id::Integer(id))
+                Ok(form(id))
             }
         }
     }

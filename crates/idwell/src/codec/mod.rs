@@ -1,5 +1,7 @@
 //! Bytes to text and back.
 
+pub(crate) mod base62;
+pub(crate) mod crockford;
 pub(crate) mod hex;
 
 /// Text that a codec wrote, which is always ASCII.

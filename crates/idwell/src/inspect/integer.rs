@@ -7,7 +7,7 @@ use crate::time::NS_PER_SECOND;
 use crate::{Error, Id, Result, Timestamp};
 
 /// Clocks disagree, so an ID this many seconds ahead is not yet "in the future".
-const SKEW: i128 = 60;
+pub(super) const SKEW: i128 = 60;
 /// A Unix time is one from 2001, when it reached ten digits, until ten years from now.
 const UNIX_TIME_FROM: i128 = 1_000_000_000;
 const UNIX_TIME_AHEAD: i128 = 315_569_520;

@@ -1,5 +1,6 @@
 //! Reading IDs as people paste them.
 
+mod detect;
 pub(crate) mod integer;
 pub(crate) mod json;
 mod notes;
@@ -9,9 +10,9 @@ mod unwrap;
 pub use self::reading::Reading;
 use self::unwrap::{Label, unwrap};
 use crate::format::{Format, Role, Segment, format_of};
-use crate::text::quoted;
+use crate::textual::{ksuid, nanoid, typeid, ulid, xid};
 use crate::uuid::formats;
-use crate::{Error, Id, Id64, Kind, Result, Timestamp, objectid, uuid};
+use crate::{Error, Id, Id64, Kind, Layout, Result, Timestamp, TypeId, objectid, uuid};
 
 static TICKET: Format = format_of!("ticket", None, [Segment::new("number", Role::Sequence, 63).unlisted()]);
 
@@ -102,17 +103,6 @@ impl Inspector {
         self.now.unwrap_or_else(Timestamp::now)
     }
 
-    fn detect(&self, text: &str, readings: &mut Vec<Reading>) -> Result<()> {
-        let kind = match text.len() {
-            36 | 32 => Kind::Uuid,
-            24 => Kind::ObjectId,
-            _ if integer::is_number(text) => Kind::Snowflake,
-            _ if text.matches('-').count() >= 3 => Kind::Uuid,
-            _ => return Err(Error::id(format!("{} is not an ID of any known kind", quoted(text)))),
-        };
-        self.read_as(&kind, text, readings)
-    }
-
     fn read_as(&self, kind: &Kind, text: &str, readings: &mut Vec<Reading>) -> Result<()> {
         readings.push(match kind {
             Kind::Snowflake => return integer::plausible(integer::parse(text)?, self.present(), readings),
@@ -120,6 +110,18 @@ impl Inspector {
             Kind::Layout(layout) => layout.decode(integer::parse(text)?)?,
             Kind::Ticket => Reading::new(&TICKET, text.parse::<Id64>()?.into()),
             Kind::ObjectId => Reading::new(&objectid::FORMAT, Id::ObjectId(text.parse()?)),
+            Kind::Ulid => Reading::new(&ulid::FORMAT, Id::Ulid(text.parse()?)),
+            Kind::Ksuid => Reading::new(&ksuid::FORMAT, Id::Ksuid(text.parse()?)),
+            Kind::Xid => Reading::new(&xid::FORMAT, Id::Xid(text.parse()?)),
+            Kind::NanoId => Reading::new(&nanoid::FORMAT, Id::NanoId(text.parse()?)),
+            Kind::TypeId => {
+                let id: TypeId = text.parse()?;
+                Reading::owning(typeid::format_of(id.uuid()), Id::TypeId(id))
+            }
+            Kind::Tsid if text.len() > 13 && integer::is_number(text) => {
+                Layout::TSID.decode(integer::parse(text)?)?
+            }
+            Kind::Tsid => Reading::owning(Layout::TSID.format, Id::Tsid(text.parse()?)),
             Kind::Pool(_) => return Err(Error::argument(format!("only its store knows what {kind} issues"))),
             _ => {
                 let id = uuid::parse(text)?;

@@ -14,6 +14,7 @@ pub(super) fn of(reading: &Reading) -> Vec<Cow<'static, str>> {
         Id::Integer(id) if id >> 63 == 1 => {
             notes.push("its top bit is set, so a signed bigint holds it as a negative number".into())
         }
+        Id::TypeId(id) => notes.push(format!("holds the UUID {}", id.uuid()).into()),
         _ => {}
     }
     if reading.kind() == "tiktok" {

@@ -11,6 +11,7 @@ pub struct MakerOptions {
     pub(super) local: Option<(Domain, u32)>,
     pub(super) name: Option<(Uuid, Vec<u8>)>,
     pub(super) data: Option<[u8; 16]>,
+    pub(super) prefix: Option<String>,
     pub(super) fields: Vec<(String, u64)>,
 }
 
@@ -52,6 +53,12 @@ impl MakerOptions {
         self
     }
 
+    /// The prefix of a TypeID.
+    pub fn prefix(mut self, prefix: impl Into<String>) -> Self {
+        self.prefix = Some(prefix.into());
+        self
+    }
+
     /// The value of a node field in a 122-bit layout.
     pub fn field(mut self, name: impl Into<String>, value: u64) -> Self {
         self.fields.push((name.into(), value));
@@ -75,6 +82,7 @@ impl MakerOptions {
                 "uuid3, uuid5 and uuid8",
             ),
             (self.data.is_some() && *kind != Uuid8, "data", "uuid8"),
+            (self.prefix.is_some() && *kind != Kind::TypeId, "a prefix", "typeid"),
             (!self.fields.is_empty() && !matches!(kind, Kind::Layout(_)), "a field", "layouts"),
         ];
         match options.into_iter().find(|(is_stray, ..)| *is_stray) {

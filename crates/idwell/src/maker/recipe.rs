@@ -6,7 +6,10 @@ use crate::format::Role;
 use crate::sys::fork;
 use crate::uuid::gregorian::{self, pack_v1, pack_v6};
 use crate::uuid::v2::{self, Domain, Subject};
-use crate::{Error, ErrorKind, Id, Kind, Layout, ObjectId, Result, Timestamp, Uuid, entropy, uuid};
+use crate::{
+    Error, ErrorKind, Id, Kind, Ksuid, Layout, NanoId, ObjectId, Result, Timestamp, TypeId, Ulid, Uuid, Xid,
+};
+use crate::{entropy, uuid};
 
 /// With fewer, a busy tick would be likely to hold the same ID twice.
 const MIN_RANDOM_BITS: u32 = 32;
@@ -21,6 +24,11 @@ pub(super) enum Recipe {
     V7,
     V8(Custom),
     ObjectId,
+    Ulid,
+    Ksuid,
+    Xid,
+    TypeId(TypeId),
+    NanoId,
     FixedTime(FixedTime),
 }
 
@@ -54,8 +62,17 @@ impl Recipe {
                 return Err(needs("either data or a namespace and a name, or a 122-bit layout as the kind"));
             }
             (Kind::ObjectId, ..) => Self::ObjectId,
+            (Kind::Ulid, ..) => Self::Ulid,
+            (Kind::Ksuid, ..) => Self::Ksuid,
+            (Kind::Xid, ..) => Self::Xid,
+            (Kind::TypeId, ..) => {
+                Self::TypeId(TypeId::new(options.prefix.as_deref().unwrap_or(""), Uuid::nil())?)
+            }
+            (Kind::NanoId, ..) => Self::NanoId,
             (Kind::Layout(layout), ..) => Self::V8(Custom::new(layout, &options.fields)?),
-            (Kind::Snowflake | Kind::Ticket | Kind::Pool(_), ..) => return Err(needs("a store")),
+            (Kind::Snowflake | Kind::Tsid | Kind::Ticket | Kind::Pool(_), ..) => {
+                return Err(needs("a store"));
+            }
         };
         let (Some(time), Some(format)) = (options.at, kind.format()) else { return Ok(live) };
         let shape = match live {
@@ -65,6 +82,10 @@ impl Recipe {
             Self::V7 => Shape::V7,
             Self::V8(custom) => Shape::V8(custom),
             Self::ObjectId => Shape::ObjectId,
+            Self::Ulid => Shape::Ulid,
+            Self::Ksuid => Shape::Ksuid,
+            Self::Xid => Shape::Xid,
+            Self::TypeId(prefixed) => Shape::TypeId(prefixed),
             untimed => return Ok(untimed),
         };
         Ok(Self::FixedTime(FixedTime::new(shape, format.tick_at(time)?)))
@@ -91,6 +112,11 @@ impl Recipe {
             Self::V7 => uuid::v7(),
             Self::V8(custom) => custom.pack(custom.tick_now()?, entropy::random_u128()),
             Self::ObjectId => return Ok(Id::ObjectId(ObjectId::generate())),
+            Self::Ulid => return Ok(Id::Ulid(Ulid::generate())),
+            Self::Ksuid => return Ok(Id::Ksuid(Ksuid::generate())),
+            Self::Xid => return Ok(Id::Xid(Xid::generate())),
+            Self::TypeId(prefixed) => return Ok(Id::TypeId(prefixed.with_uuid(uuid::v7()))),
+            Self::NanoId => return Ok(Id::NanoId(NanoId::generate())),
             Self::FixedTime(run) => return run.next(),
         }))
     }

@@ -1,5 +1,7 @@
 //! The fields of each UUID version.
 
+use std::borrow::Cow;
+
 use crate::Uuid;
 use crate::format::{Format, Role, Segment, format_of};
 use crate::time::scale::Scale;
@@ -65,17 +67,18 @@ pub(crate) static V6: Format = format_of!(
     Some(Scale::GREGORIAN),
     [Segment::time(48).at(12), VERSION, Segment::time(12), VARIANT, CLOCK_SEQ, NODE]
 );
-pub(crate) static V7: Format = format_of!(
-    "uuid7",
-    Some(Scale::UNIX_MS),
-    [
-        Segment::time(48),
-        VERSION,
-        opaque("random", Role::Random, 12, 62),
-        VARIANT,
-        opaque("random", Role::Random, 62, 0)
-    ]
-);
+pub(crate) const V7_SEGMENTS: &[Segment] = &[
+    Segment::time(48),
+    VERSION,
+    opaque("random", Role::Random, 12, 62),
+    VARIANT,
+    opaque("random", Role::Random, 62, 0),
+];
+pub(crate) static V7: Format = Format {
+    name: Cow::Borrowed("uuid7"),
+    segments: Cow::Borrowed(V7_SEGMENTS),
+    scale: Some(Scale::UNIX_MS),
+};
 pub(crate) static V8: Format = untimed!("uuid8", "custom", Role::Data);
 pub(crate) static NIL: Format = format_of!("nil", None, [Segment::new("nil", Role::Fixed, 128)]);
 pub(crate) static MAX: Format = format_of!("max", None, [Segment::new("max", Role::Fixed, 128)]);

@@ -3,6 +3,7 @@
 mod making;
 mod properties;
 mod reading;
+mod textual;
 mod vectors;
 
 use idwell::{Inspector, Reading, Timestamp};
@@ -13,4 +14,9 @@ fn at(text: &str) -> Timestamp {
 
 fn read_as(kind: &str, text: &str) -> Reading {
     Inspector::new().kind(kind.parse().unwrap()).read(text).unwrap().remove(0)
+}
+
+fn seeded() -> proptest::prelude::ProptestConfig {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(9562);
+    proptest::prelude::ProptestConfig { rng_seed, failure_persistence: None, ..Default::default() }
 }

@@ -85,13 +85,25 @@ fn race<T: Copy + Ord + Hash + Send>(rising: bool, make: impl Fn() -> Vec<T> + S
 }
 
 #[test]
-fn uuids_and_objectids_are_unique_across_threads_and_v6_and_v7_rise() {
+fn storeless_kinds_are_unique_across_threads_and_the_ordered_ones_rise() {
     for (rising, make) in
         [(false, uuid::v1 as fn() -> Uuid), (false, uuid::v4), (true, uuid::v6), (true, uuid::v7)]
     {
         race(rising, || (0..300).map(|_| make()).collect());
     }
     race(false, || (0..300).map(|_| ObjectId::generate()).collect());
+    for (rising, kind) in [
+        (true, Kind::Ulid),
+        (true, Kind::TypeId),
+        (false, Kind::Ksuid),
+        (false, Kind::Xid),
+        (false, Kind::NanoId),
+    ] {
+        race(rising, || {
+            let mut maker = Maker::new(&kind, &MakerOptions::new()).unwrap();
+            (0..300).map(|_| maker.generate().unwrap()).collect()
+        });
+    }
     race(true, || {
         let mut batch = vec![uuid::v7(); 300];
         uuid::fill_v7(&mut batch[1..]);

@@ -2,7 +2,6 @@
 
 use idwell::{Id, Inspector, Kind, Layout, Maker, MakerOptions, ObjectId, Timestamp, Uuid, uuid};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 const YEAR_NS: i128 = 31_556_952_000_000_000;
 
@@ -12,7 +11,7 @@ fn scale() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(9562), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn uuid_text_agrees_with_the_uuid_crate(bits: u128, place in 0..36_usize, byte: u8) {

@@ -1,0 +1,144 @@
+//! TypeID 0.3: a prefix that names a type, and a UUID in lower-case base 32.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::fmt;
+use std::str::FromStr;
+
+use crate::codec::ascii;
+use crate::codec::crockford::{self, Case};
+use crate::format::Format;
+use crate::text::{self, quoted};
+use crate::time::scale::Scale;
+use crate::uuid::formats;
+use crate::{Error, ErrorKind, Result, Timestamp, Uuid, uuid};
+
+const MAX_PREFIX: usize = 63;
+
+/// The fields of the UUID inside, under this kind's name.
+pub(crate) fn format_of(id: Uuid) -> Format {
+    Format { name: "typeid".into(), ..formats::of(id).clone() }
+}
+
+/// What is made: a v7.
+pub(crate) static FORMAT: Format = Format {
+    name: Cow::Borrowed("typeid"),
+    segments: Cow::Borrowed(formats::V7_SEGMENTS),
+    scale: Some(Scale::UNIX_MS),
+};
+
+/// A TypeID, such as `user_01h455vb4pex5vsknk084sn02q`. They order as their texts do.
+///
+/// ```
+/// use idwell::TypeId;
+///
+/// let id: TypeId = "user_01h455vb4pex5vsknk084sn02q".parse()?;
+/// assert_eq!((id.prefix(), id.uuid().get_version_num()), ("user", 7));
+/// assert!(TypeId::generate("order")?.to_string().starts_with("order_0"));
+/// # Ok::<(), idwell::Error>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TypeId {
+    /// Padded with zeros.
+    prefix: [u8; MAX_PREFIX],
+    prefix_length: u8,
+    uuid: Uuid,
+}
+
+impl TypeId {
+    /// A new TypeID that holds a [v7 UUID](uuid::v7()).
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
+    pub fn generate(prefix: &str) -> Result<Self> {
+        Self::new(prefix, uuid::v7())
+    }
+
+    /// The TypeID of `uuid`. The prefix may be empty.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) unless it is up to 63 of `a-z` and `_`, with a letter at each end.
+    pub fn new(prefix: &str, uuid: Uuid) -> Result<Self> {
+        let fault = match prefix.bytes().all(|c| matches!(c, b'a'..=b'z' | b'_')) {
+            false => "it may have only lower-case a-z and _",
+            true if prefix.len() > MAX_PREFIX => "it may have 63 characters at most",
+            true if prefix.starts_with('_') || prefix.ends_with('_') => "it must begin and end with a letter",
+            true => {
+                let mut id = Self { prefix: [0; MAX_PREFIX], prefix_length: prefix.len() as u8, uuid };
+                id.prefix[..prefix.len()].copy_from_slice(prefix.as_bytes());
+                return Ok(id);
+            }
+        };
+        Err(Error::argument(format!("{} cannot be a TypeID's prefix: {fault}", quoted(prefix))))
+    }
+
+    pub(crate) fn with_uuid(self, uuid: Uuid) -> Self {
+        Self { uuid, ..self }
+    }
+
+    /// The type's name, without the separator.
+    pub fn prefix(&self) -> &str {
+        ascii(&self.prefix[..self.prefix_length.into()])
+    }
+
+    /// The UUID inside.
+    pub fn uuid(&self) -> Uuid {
+        self.uuid
+    }
+
+    /// The time in the UUID, if it holds one.
+    pub fn time(&self) -> Option<Timestamp> {
+        uuid::time(self.uuid)
+    }
+
+    pub(crate) fn text(&self) -> impl Iterator<Item = u8> {
+        let prefix = self.prefix[..self.prefix_length.into()].iter().copied();
+        prefix
+            .chain((self.prefix_length > 0).then_some(b'_'))
+            .chain(crockford::encode(self.uuid.as_u128(), Case::Lower))
+    }
+}
+
+impl Ord for TypeId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self.prefix == other.prefix { self.uuid.cmp(&other.uuid) } else { self.text().cmp(other.text()) }
+    }
+}
+
+impl PartialOrd for TypeId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl FromStr for TypeId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let not = |why: &str| Error::id(format!("{} is not a TypeID: {why}", quoted(text)));
+        let (prefix, suffix) = match text.rsplit_once('_') {
+            Some(("", _)) => return Err(not("without a prefix there is no _")),
+            parts => parts.unwrap_or(("", text)),
+        };
+        let bits = suffix.as_bytes().try_into().ok().and_then(crockford::decode);
+        let bits = bits.ok_or_else(|| super::ulid::fault(suffix, "a TypeID's suffix"))?;
+        if suffix.bytes().any(|c| c.is_ascii_uppercase()) {
+            return Err(not("it must be in lower case"));
+        }
+        Self::new(prefix, Uuid::from_u128(bits)).map_err(|error| error.with_kind(ErrorKind::InvalidId))
+    }
+}
+
+impl fmt::Display for TypeId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(ascii(&self.text().collect::<Vec<_>>()))
+    }
+}
+
+impl fmt::Debug for TypeId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "TypeId({self})")
+    }
+}
+
+text::serde_as_text!(TypeId);
