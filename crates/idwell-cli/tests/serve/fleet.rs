@@ -32,7 +32,9 @@ impl Caller {
             let before = ids.len();
             if pool == "flakes" {
                 let reply = client.send(&request("GET", "/v1/ids/pool:flakes?n=200", "")).http()?;
-                ids.extend((reply.status != 503).then(|| reply.numbers()).unwrap_or_default());
+                if reply.status != 503 {
+                    ids.extend(reply.numbers());
+                }
             } else if let Some(reply) =
                 client.send(&command("IDS pool:tickets 200")).resp()?.strip_prefix("*200 ")
             {
