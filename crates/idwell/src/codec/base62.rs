@@ -3,7 +3,7 @@
 use crate::format::Bits;
 
 const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
-const FIVE: u64 = 62u64.pow(5);
+const FOUR: u64 = 62u64.pow(4);
 const TEN: u128 = 62u128.pow(10);
 
 /// Each character's value, or 255.
@@ -16,6 +16,16 @@ static VALUES: [u8; 256] = {
     values
 };
 
+/// The two characters for each number below 62².
+static PAIRS: [[u8; 2]; 62 * 62] = {
+    let (mut pairs, mut number) = ([[0; 2]; 62 * 62], 0);
+    while number < pairs.len() {
+        pairs[number] = [DIGITS[number / 62], DIGITS[number % 62]];
+        number += 1;
+    }
+    pairs
+};
+
 #[inline]
 pub(crate) fn encode(Bits { high, low }: Bits) -> [u8; 27] {
     let divide = |number: u128| (number / TEN, number % TEN);
@@ -23,18 +33,22 @@ pub(crate) fn encode(Bits { high, low }: Bits) -> [u8; 27] {
     let (lower, last) = divide(carried << 64 | u128::from(low as u64));
     let (first, middle) = divide(upper << 64 | lower);
 
-    let mut text = [0; 30];
-    for (ten, word) in text.as_chunks_mut::<10>().0.iter_mut().zip([first as u64, middle as u64, last as u64])
-    {
-        for (five, mut rest) in
-            ten.as_chunks_mut::<5>().0.iter_mut().zip([(word / FIVE) as u32, (word % FIVE) as u32])
-        {
-            for digit in five.iter_mut().rev() {
-                (*digit, rest) = (DIGITS[(rest % 62) as usize], rest / 62);
-            }
-        }
+    let (first, middle, last) = (first as u64, middle as u64, last as u64);
+    let mut text = [0; 27];
+    text[..3].copy_from_slice(&four((first / FOUR) as u32)[1..]);
+    text[3..7].copy_from_slice(&four((first % FOUR) as u32));
+    for (ten, word) in text[7..].as_chunks_mut::<10>().0.iter_mut().zip([middle, last]) {
+        ten[..2].copy_from_slice(&PAIRS[(word / FOUR / FOUR) as usize]);
+        ten[2..6].copy_from_slice(&four((word / FOUR % FOUR) as u32));
+        ten[6..].copy_from_slice(&four((word % FOUR) as u32));
     }
-    std::array::from_fn(|at| text[at + 3])
+    text
+}
+
+#[inline(always)]
+fn four(number: u32) -> [u8; 4] {
+    let ([a, b], [c, d]) = (PAIRS[number as usize / PAIRS.len()], PAIRS[number as usize % PAIRS.len()]);
+    [a, b, c, d]
 }
 
 /// None for a stray character, or for more than 160 bits.

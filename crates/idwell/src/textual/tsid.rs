@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::codec::crockford::{self, Case};
+use crate::codec::crockford;
 use crate::format::{Role, Segment, format_of};
 use crate::text::{self, quoted};
 use crate::time::scale::Scale;
@@ -41,7 +41,7 @@ impl Tsid {
     /// The text, in upper-case ASCII.
     #[inline]
     pub fn encode(self) -> [u8; 13] {
-        let text = crockford::encode(self.0.into(), Case::Upper);
+        let text = crockford::encode(self.0.into());
         std::array::from_fn(|at| text[at + 13])
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::codec::ascii;
-use crate::codec::crockford::{self, Case};
+use crate::codec::crockford;
 use crate::format::Format;
 use crate::text::{self, quoted};
 use crate::time::scale::Scale;
@@ -95,7 +95,7 @@ impl TypeId {
         let prefix = self.prefix[..self.prefix_length.into()].iter().copied();
         prefix
             .chain((self.prefix_length > 0).then_some(b'_'))
-            .chain(crockford::encode(self.uuid.as_u128(), Case::Lower))
+            .chain(crockford::encode(self.uuid.as_u128()).map(|c| c.to_ascii_lowercase()))
     }
 }
 

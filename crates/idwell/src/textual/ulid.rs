@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::codec::crockford::{self, Case};
+use crate::codec::crockford;
 use crate::format::{Format, Role, Segment, format_of};
 use crate::text::{self, quoted};
 use crate::time::scale::Scale;
@@ -62,7 +62,7 @@ impl Ulid {
     /// The text, in upper-case ASCII.
     #[inline]
     pub fn encode(self) -> [u8; 26] {
-        crockford::encode(self.0, Case::Upper)
+        crockford::encode(self.0)
     }
 }
 
