@@ -1,7 +1,7 @@
-//! The vector hex codec agrees with its portable twin.
+//! The vector codecs, hex and base 32, agree with their portable twins.
 #![no_main]
 
-use idwell::internal::{DECODERS, ENCODERS};
+use idwell::internal::{BASE32_DECODERS, DECODERS, ENCODERS};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     if let Some(&bytes) = data.first_chunk() {
@@ -12,5 +12,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     if let Some(&text) = data.first_chunk() {
         let [bytes, twin] = DECODERS.map(|decode| decode(text));
         assert_eq!(bytes, twin);
+    }
+    if let Some(text) = data.first_chunk() {
+        let [value, twin] = BASE32_DECODERS.map(|decode| decode(text));
+        assert_eq!(value, twin);
     }
 });

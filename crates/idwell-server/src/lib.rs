@@ -19,7 +19,6 @@ use tokio::sync::{Semaphore, watch};
 
 pub use crate::config::{Config, Limits, Tls};
 use crate::listen::{Listener, Protocol};
-pub use crate::resp::parse::{Words, parse as parse_resp};
 use crate::service::Service;
 pub use crate::token::Token;
 

@@ -21,6 +21,15 @@ pub(crate) struct Metrics {
 }
 
 impl Metrics {
+    /// The causes that alerts watch start at zero, or a rate would miss the first of them.
+    pub fn new() -> Self {
+        let metrics = Self::default();
+        for cause in ["busy", "clock", "connections", "damaged", "exhausted", "newer_format", "store"] {
+            drop(metrics.refusals.get_or_create(&[("cause", cause.into())]));
+        }
+        metrics
+    }
+
     pub fn issued(&self, kind: &str) -> Counter {
         self.issued.get_or_create(&[("kind", kind.into())]).clone()
     }

@@ -231,7 +231,10 @@ fn put(run: Run, batch: &mut [Id64]) -> &mut [Id64] {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        if let Some(Err(error)) = self.engine.get().map(Engine::close) {
+        // After a close that timed out, another wait would only block whoever drops the last clone.
+        if !self.is_closed.load(SeqCst)
+            && let Some(Err(error)) = self.engine.get().map(Engine::close)
+        {
             tracing::warn!(pool = self.setup.pool.name, %error, "could not give back a reservation");
         }
     }

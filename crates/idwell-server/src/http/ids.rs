@@ -18,7 +18,7 @@ const PIECE: usize = 1024;
 
 /// Issue IDs
 ///
-/// IDs from one pool and one set of pinned fields rise, within a reply and from one to the next on this server.
+/// With one slot, the IDs of a reply rise. So do later replies, while the server keeps that generator open.
 #[utoipa::path(
     get,
     path = "/v1/ids/{kind}",

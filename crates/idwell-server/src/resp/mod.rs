@@ -2,7 +2,7 @@
 
 mod handshake;
 mod issuing;
-pub(crate) mod parse;
+mod parse;
 mod reply;
 
 use std::io;

@@ -47,7 +47,7 @@ pub(crate) enum Source {
 
 impl Service {
     pub fn new(config: Config) -> Self {
-        let metrics = Metrics::default();
+        let metrics = Metrics::new();
         let free = Kind::built_in().filter(|kind| Maker::new(kind, &MakerOptions::new()).is_ok());
         let free = free.map(|kind| (kind.clone(), metrics.issued(&kind.to_string()))).collect();
         Self { config, metrics, leases: Leases::default(), free, errands: Arc::new(Semaphore::new(ERRANDS)) }
