@@ -22,13 +22,19 @@
 //! | make a kind chosen at run time, or with options | [`Maker`] |
 //! | make Snowflakes on a node number that you assign | [`Snowflakes`] |
 //! | make Snowflakes on leased node numbers, or tickets | the `idwell-pool` crate |
+//! | make repeatable test data | [`Seeded`] |
+//! | write an ID in another form or byte order | [`Converter`] |
+//! | find the IDs of a period | [`IdRange`] |
 //! | read an ID | [`inspect`], [`Inspector`], [`Layout::decode`] |
+//! | learn a kind's limits, or design a layout | [`Explanation`], [`Needs`] |
 //!
 //! The `serde` feature makes the ID types serialize as strings.
 
 mod codec;
+mod convert;
 mod entropy;
 mod error;
+mod explain;
 mod format;
 mod id;
 mod inspect;
@@ -37,7 +43,10 @@ mod layout;
 mod maker;
 mod objectid;
 mod ordered;
+mod plan;
+mod range;
 mod snowflake;
+mod sql;
 mod sys;
 mod text;
 mod textual;
@@ -46,14 +55,18 @@ pub mod uuid;
 
 pub use ::uuid::Uuid;
 
+pub use crate::convert::{Converter, Form};
 pub use crate::error::{Error, ErrorKind, Result};
+pub use crate::explain::{Answer, Explanation, Odds, Verdict};
 pub use crate::format::{Role, Segment};
 pub use crate::id::{Id, Id64};
 pub use crate::inspect::{Inspector, Reading, inspect};
 pub use crate::kind::Kind;
 pub use crate::layout::Layout;
-pub use crate::maker::{Maker, MakerOptions};
+pub use crate::maker::{Maker, MakerOptions, Seeded};
 pub use crate::objectid::ObjectId;
+pub use crate::plan::{Headroom, Needs, Plan, Shortfall};
+pub use crate::range::IdRange;
 pub use crate::snowflake::Snowflakes;
 pub use crate::textual::ksuid::Ksuid;
 pub use crate::textual::nanoid::NanoId;
@@ -76,13 +89,17 @@ pub fn after_restore() {
 #[doc(hidden)]
 pub mod internal {
     #[cfg(fuzzing)]
+    pub use crate::codec::crockford::BASE32_DECODERS;
+    #[cfg(fuzzing)]
     pub use crate::codec::hex::{DECODERS, ENCODERS};
     pub use crate::entropy::random_u64;
     pub use crate::inspect::json::{write_inspection, write_json_string};
     pub use crate::kind::check_pool_name;
     pub use crate::layout::integer::{IntegerLayout, Pins};
+    pub use crate::range::predicate::{Predicate, Stored};
     pub use crate::snowflake::gate::{Gate, Plan, Run, Stall, Word};
     pub use crate::snowflake::pace::{Attempt, Moment, Pace, ahead_of_clock, tick_is_full};
+    pub use crate::sql::Dialect;
     pub use crate::sys::fork::{ForkLocal, generation, hold_forks};
     pub use crate::text::{parse_count, parse_field, printable, quoted};
     pub use crate::time::duration::{MAX_DRIFT, parse_duration, rough};

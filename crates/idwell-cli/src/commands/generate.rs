@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use idwell::{Error, Kind, Maker};
+use idwell::{Error, Kind, Maker, Seeded};
 use idwell_pool::Generator;
 
 use super::making::Making;
@@ -24,6 +24,7 @@ Examples:
   idwell gen instagram --field shard=1341
   idwell gen v5 --namespace dns --name www.example.com
   idwell gen v7 --at 2024-01-01
+  idwell gen snowflake -n 1M --seed 1 --at 2025-01-01 --over 30d
   idwell gen time:41,worker:10,sequence:12,epoch=2025-01-01";
 
 /// Make IDs, one a line
@@ -64,6 +65,9 @@ fn kinds() -> String {
 impl Args {
     pub fn run(self) -> Result {
         let count = self.count.unwrap_or(1);
+        if let Some(ids) = self.making.seeded(&self.kind, &self.fields, count)? {
+            return print_seeded(ids, count);
+        }
         if self.kind.is_leased() {
             return self.lease(count);
         }
@@ -77,11 +81,7 @@ impl Args {
                 Error::argument("the same name or data always gives the same ID, so a count would repeat it");
             return Err(error.with_help("leave -n out, or hash a name a line with --names").into());
         }
-        let progress = Progress::of_ids(count);
-        if count > BATCH {
-            interrupt::on_signal(progress.eraser());
-        }
-        stream(count, progress, CHUNK, |most, out| maker.write(most, b"\n", out).map(|()| most))
+        stream(count, progress_of(count), CHUNK, |most, out| maker.write(most, b"\n", out).map(|()| most))
     }
 
     fn hash_names(&self, path: &Path) -> Result {
@@ -134,6 +134,25 @@ impl Args {
         let stray = flags.into_iter().find(|&(is_stray, _)| is_stray);
         stray.map_or(Ok(()), |(_, what)| Err(Error::argument(format!("{what}, not for {issued}"))))
     }
+}
+
+/// A progress bar that an interrupt erases.
+fn progress_of(count: u64) -> Progress {
+    let progress = Progress::of_ids(count);
+    if count > BATCH {
+        interrupt::on_signal(progress.eraser());
+    }
+    progress
+}
+
+fn print_seeded(mut ids: Seeded, count: u64) -> Result {
+    stream(count, progress_of(count), CHUNK, |most, out| {
+        for id in ids.by_ref().take(most) {
+            id.write(out);
+            out.push(b'\n');
+        }
+        Ok(most)
+    })
 }
 
 /// The IDs printed are good whether or not the rest goes back.

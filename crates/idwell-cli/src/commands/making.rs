@@ -2,9 +2,10 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use idwell::uuid::{self, Domain};
-use idwell::{Error, Kind, MakerOptions, Result, Uuid};
+use idwell::{Error, Kind, MakerOptions, Result, Seeded, Uuid};
 
 use crate::args::{self, Parsed, Zone};
 
@@ -13,6 +14,12 @@ pub struct Making {
     /// Make IDs for this time, not the present
     #[arg(long, value_name = "TIME")]
     at: Option<String>,
+    /// Make test data from --at on: the same IDs for the same call, of any kind but a pool, with no store
+    #[arg(long, value_name = "N", conflicts_with_all = ["spread", "slots", "wait", "block"])]
+    seed: Option<u64>,
+    /// With --seed: spread the IDs over this period, such as 30d [default: as few ticks as hold them]
+    #[arg(long, value_name = "DURATION", value_parser = args::duration, requires = "seed")]
+    over: Option<Duration>,
     #[command(flatten)]
     zone: Zone,
     /// v3, v5, v8: dns, url, oid, x500 or a UUID
@@ -33,7 +40,7 @@ pub struct Making {
     /// v2: person, group or org [default: person]
     #[arg(long, value_parser = args::parsed::<Domain>)]
     domain: Option<Domain>,
-    /// v2: the user's, group's or organisation's number [default: your user or group ID]
+    /// v2: the user's, group's or organisation's number [default: your user or group ID; with --seed, 0]
     #[arg(long, value_name = "N")]
     local_id: Option<u32>,
     /// typeid: the type's name, such as user
@@ -63,11 +70,22 @@ impl Making {
         }
         if *kind == Kind::Uuid2 || self.domain.is_some() || self.local_id.is_some() {
             let domain = self.domain.unwrap_or(Domain::Person);
-            let local_id = self.local_id.or_else(|| own_id(domain));
+            let local_id =
+                self.local_id.or_else(|| if self.seed.is_some() { Some(0) } else { own_id(domain) });
             options = options
                 .local_id(domain, local_id.ok_or_else(|| Error::argument("that domain needs --local-id"))?);
         }
         Ok(options)
+    }
+
+    /// The test data that `--seed` asks for.
+    pub fn seeded(&self, kind: &Kind, fields: &[(String, u64)], count: u64) -> Result<Option<Seeded>> {
+        let Some(seed) = self.seed else { return Ok(None) };
+        let ids = Seeded::new(kind, &self.options(kind, fields)?, seed, count, self.over);
+        ids.map(Some).map_err(|error| match (&self.at, error.help()) {
+            (None, None) => error.with_help("a whole call is like --seed 1 --at 2025-01-01 --over 30d"),
+            _ => error,
+        })
     }
 
     /// The hash of `kind`, which a maker has accepted with a name.
@@ -84,7 +102,7 @@ impl Making {
         if self.at.is_some() {
             return Err(Error::argument(format!(
                 "--at is not for {kind}: a lease covers only the present, and an ID for another time could repeat one"
-            )));
+            )).with_help("for test data, add --seed N"));
         }
         let flags = [
             (self.namespace.is_some(), "--namespace"),

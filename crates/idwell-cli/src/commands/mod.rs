@@ -1,10 +1,15 @@
 //! The commands, each with its own flags and help.
 
 mod card;
+mod convert;
+mod diagram;
+mod explain;
 mod generate;
 mod inspect;
 mod making;
+mod plan;
 mod pool;
+mod range;
 mod serve;
 
 use clap::CommandFactory;
@@ -15,6 +20,10 @@ use crate::failure::Result;
 pub enum Command {
     Gen(Box<generate::Args>),
     Inspect(inspect::Args),
+    Convert(Box<convert::Args>),
+    Range(Box<range::Args>),
+    Explain(explain::Args),
+    Plan(plan::Args),
     Pool(pool::Args),
     Serve(Box<serve::Args>),
     /// Print a completion script for a shell
@@ -32,6 +41,10 @@ impl Command {
         match self {
             Self::Gen(args) => args.run(),
             Self::Inspect(args) => args.run(),
+            Self::Convert(args) => args.run(),
+            Self::Range(args) => args.run(),
+            Self::Explain(args) => args.run(),
+            Self::Plan(args) => args.run(),
             Self::Pool(args) => args.run(),
             Self::Serve(args) => args.run(),
             Self::Completions { shell } => {

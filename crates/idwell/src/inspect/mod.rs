@@ -5,7 +5,7 @@ pub(crate) mod integer;
 pub(crate) mod json;
 mod notes;
 mod reading;
-mod unwrap;
+pub(crate) mod unwrap;
 
 pub use self::reading::Reading;
 use self::unwrap::{Label, unwrap};

@@ -2,7 +2,7 @@
 
 /// What a wrapper says that it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Label {
+pub(crate) enum Label {
     Uuid,
     ObjectId,
     Integer,
@@ -24,7 +24,7 @@ const MAX_LAYERS: usize = 6;
 
 /// The bare ID in `text`. A wrapper comes off only whole, so an unmatched brace stays, and is reported.
 #[inline]
-pub(super) fn unwrap(text: &str) -> (&str, Option<Label>) {
+pub(crate) fn unwrap(text: &str) -> (&str, Option<Label>) {
     let (mut text, mut label) = (trim(text), None);
     for _ in 0..MAX_LAYERS {
         match peel(text) {

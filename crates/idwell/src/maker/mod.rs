@@ -3,9 +3,11 @@
 mod fixed_time;
 mod options;
 mod recipe;
+mod seeded;
 
 pub use self::options::MakerOptions;
 use self::recipe::Recipe;
+pub use self::seeded::Seeded;
 use crate::{Id, Kind, ObjectId, Result, Uuid, uuid};
 
 /// IDs made from one reading of the clock, and formatted while they are still in the cache.

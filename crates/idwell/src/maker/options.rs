@@ -3,7 +3,7 @@
 use crate::uuid::Domain;
 use crate::{Error, Kind, Result, Timestamp, Uuid};
 
-/// Options for a [`Maker`](crate::Maker). One that the kind cannot use is an error, never ignored.
+/// Options for a [`Maker`](crate::Maker) or [`Seeded`](crate::Seeded). One that the kind cannot use is an error, never ignored.
 #[derive(Clone, Debug, Default)]
 pub struct MakerOptions {
     pub(super) at: Option<Timestamp>,
@@ -59,7 +59,7 @@ impl MakerOptions {
         self
     }
 
-    /// The value of a node field in a 122-bit layout.
+    /// The value of a node field in a 122-bit layout, or in any layout of seeded IDs.
     pub fn field(mut self, name: impl Into<String>, value: u64) -> Self {
         self.fields.push((name.into(), value));
         self

@@ -1,8 +1,12 @@
 //! The public API, as a caller sees it.
 
+mod convert;
+mod design;
 mod making;
 mod properties;
+mod ranges;
 mod reading;
+mod test_data;
 mod textual;
 mod vectors;
 
