@@ -32,6 +32,10 @@ pub fn count(text: &str) -> Parsed<u64> {
     with_remedy(parse_count(text))?.try_into().map_err(|_| "it must be below 2^64".into())
 }
 
+pub fn wide_count(text: &str) -> Parsed<u128> {
+    with_remedy(parse_count(text))
+}
+
 pub fn duration(text: &str) -> Parsed<Duration> {
     with_remedy(parse_duration(text))
 }

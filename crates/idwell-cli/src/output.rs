@@ -60,6 +60,25 @@ pub fn table(rows: &[Vec<String>]) -> String {
     rows.iter().enumerate().map(line).collect()
 }
 
+/// A whole number with commas between its thousands.
+pub fn grouped(number: u128) -> String {
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", grouped(number / 1000), number % 1000)
+    }
+}
+
+/// A measure, rounded to what a reader can use.
+pub fn figure(value: f64) -> String {
+    match value {
+        1.0..100.0 => format!("{value:.1}"),
+        100.0..1e15 => grouped(value as u128),
+        0.01..1.0 => format!("{value:.3}"),
+        _ => format!("{value:.2e}"),
+    }
+}
+
 /// One line of a card: a label, and its value in a column.
 pub fn labelled(label: &str, style: Style, value: impl std::fmt::Display) -> String {
     format!("  {style}{label:11}{style:#} {value}\n")
