@@ -18,6 +18,25 @@ import { currentToken, replaceToken } from "./token.js";
  * @property {string} [next_ticket]
  * @property {string} [tickets_left]
  * @property {Slot[]} slots
+ *
+ * @typedef {{label: string, answer: string, until?: string, reason: string}} Verdict
+ * @typedef {{layout: string, command: string, headroom: Record<string, number>}} Plan
+ * @typedef {{error: string, remedies: string[]}} Shortfall
+ *
+ * @typedef {object} Explanation
+ * @property {string} [layout]
+ * @property {number} bits
+ * @property {import("./bits.js").Segment[]} segments
+ * @property {string} [begins]
+ * @property {string} [ends]
+ * @property {string} [nodes]
+ * @property {number} [ids_per_second]
+ * @property {string[]} reveals
+ * @property {Record<string, Verdict>} fits
+ * @property {Record<string, Verdict>} sorts
+ * @property {string} [obstacle]
+ * @property {number} [collision_probability]
+ * @property {string} [collision_assumption]
  */
 
 /** A refusal for want of the token, which the user declined to give. */
@@ -44,9 +63,34 @@ export async function pools() {
  */
 export function inspect(text, hints, signal) {
   const query = new URLSearchParams([["bits", "true"], ...Object.entries(hints).filter(([, value]) => value)]);
-  // A browser takes "." and ".." in a path as steps, escaped or not. The server ignores the space.
-  const segment = /^\.\.?$/.test(text) ? `${text} ` : text.toWellFormed();
-  return request(`v1/inspect/${encodeURIComponent(segment)}?${query}`, { signal });
+  return request(`v1/inspect/${segment(text)}?${query}`, { signal });
+}
+
+/**
+ * @param {string} kind
+ * @param {string} count Empty for no odds.
+ * @param {AbortSignal} signal
+ * @returns {Promise<Explanation>}
+ */
+export function explain(kind, count, signal) {
+  return request(`v1/explain/${segment(kind)}?${new URLSearchParams(count ? { count } : {})}`, { signal });
+}
+
+/**
+ * @param {FormData} needs
+ * @param {AbortSignal} signal
+ * @returns {Promise<Plan | Shortfall>}
+ */
+export function plan(needs, signal) {
+  const query = new URLSearchParams();
+  needs.forEach((value, name) => query.append(name, String(value).trim()));
+  return request(`v1/plan?${query}`, { signal });
+}
+
+/** @param {string} text */
+function segment(text) {
+  // A browser takes "." and ".." in a path as steps, escaped or not. With a space after them, it does not.
+  return encodeURIComponent(/^\.\.?$/.test(text) ? `${text} ` : text.toWellFormed());
 }
 
 /**

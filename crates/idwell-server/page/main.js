@@ -1,6 +1,7 @@
 // Starts the sections and joins them.
 
 import * as api from "./api.js";
+import { offerToDesign, startDesign } from "./design.js";
 import { byId, element, problem } from "./dom.js";
 import { offerToGenerate, startGenerate } from "./generate.js";
 import { offerToInspect, showIds, startInspect } from "./inspect.js";
@@ -13,6 +14,7 @@ const refreshPools = startPools((pools) => {
   offerToInspect(pools);
 });
 startInspect();
+startDesign();
 startGenerate({ onMade: refreshPools, onInspect: (id, kind) => showIds([id], kind) });
 load();
 
@@ -22,6 +24,7 @@ async function load() {
     const kinds = await api.kinds();
     offerToGenerate(kinds.generate);
     offerToInspect(kinds.inspect);
+    offerToDesign(kinds.inspect);
     refreshPools();
   } catch (error) {
     const retry = element("button", {}, "Try again");

@@ -112,6 +112,30 @@ fn inspect_says_what_the_command_says() {
 }
 
 #[test]
+fn explanations_and_shortfalls_are_those_of_the_command() {
+    let home = Home::new();
+    create(&home, "p sonyflake");
+    let server = Served::start(&home, "");
+    for (target, call) in [
+        ("explain/v7?count=2%5E70", "explain v7 --count 2^70"),
+        ("explain/pool:p", "explain pool:p"),
+        ("explain/time:41,sequence:9,epoch=0", "explain time:41,sequence:9,epoch=0"),
+        ("plan?nodes=200&rate=50k&years=30&js=true", "plan --nodes 200 --rate 50k --years 30 --js"),
+    ] {
+        assert_eq!(
+            server.get(&format!("/v1/{target}")).json(),
+            home.run(&format!("{call} --json")).objects()[0]
+        );
+    }
+    server.get("/v1/explain/pool:absent").assert_problem(404, "not_found");
+    for target in
+        ["explain/v4?count=x", "explain/v4?n=1", "plan?nodes=1&rate=1", "plan?nodes=1&rate=1&years=1&js=0"]
+    {
+        server.get(&format!("/v1/{target}")).assert_problem(400, "invalid_argument");
+    }
+}
+
+#[test]
 fn metrics_count_ids_and_refusals_and_show_the_time_left() {
     let home = Home::new();
     create(&home, "p twitter --node-range 7-7");
@@ -148,6 +172,10 @@ fn replies_have_the_shapes_that_the_api_document_gives() {
         ("/v1/ids/{kind}", "/v1/ids/nonesuch"),
         ("/v1/inspect/{id}", "/v1/inspect/175928847299117063?bits=true"),
         ("/v1/inspect/{id}", "/v1/inspect/hello-world!"),
+        ("/v1/explain/{kind}", "/v1/explain/pool:flakes?count=5M"),
+        ("/v1/explain/{kind}", "/v1/explain/tiktok"),
+        ("/v1/plan", "/v1/plan?nodes=200&rate=50k&years=30"),
+        ("/v1/plan", "/v1/plan?nodes=200&rate=50k&years=30&js=true"),
         ("/v1/kinds", "/v1/kinds"),
         ("/v1/pools", "/v1/pools"),
     ] {
@@ -165,6 +193,7 @@ fn assert_fits(api: &Value, schema: &Value, value: &Value) {
     let name = match value {
         Value::Null => "null",
         Value::Bool(_) => "boolean",
+        Value::Number(number) if number.is_f64() => "number",
         Value::Number(_) => "integer",
         Value::String(_) => "string",
         Value::Array(_) => "array",

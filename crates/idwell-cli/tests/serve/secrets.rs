@@ -22,7 +22,16 @@ fn every_route_of_the_api_needs_the_token_but_health_does_not() {
     let home = Home::new();
     let server = guarded(&home, "");
     let mut client = Client::to(server.http);
-    for route in ["/v1/ids/v7", "/v1/inspect/1", "/v1/pools", "/v1/kinds", "/metrics", "/openapi.json"] {
+    for route in [
+        "/v1/ids/v7",
+        "/v1/inspect/1",
+        "/v1/pools",
+        "/v1/kinds",
+        "/v1/explain/v7",
+        "/v1/plan?nodes=1&rate=1&years=1",
+        "/metrics",
+        "/openapi.json",
+    ] {
         server.get(route).assert_problem(401, "unauthorized");
         for wrong in ["Bearer sesam", "Bearer sesame2", "Bearer", "Basic  sesame", "sesame"] {
             let reply = client.get(route, &format!("Authorization: {wrong}\r\n"));

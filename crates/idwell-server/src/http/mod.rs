@@ -1,5 +1,7 @@
 //! The HTTP front end.
 
+mod design;
+mod design_shapes;
 mod ids;
 mod openapi;
 mod operations;
@@ -38,6 +40,8 @@ pub(crate) fn router(service: &Arc<Service>) -> Router {
     let mut guarded = Router::new()
         .route("/v1/ids/{kind}", get(ids::get).post(ids::post))
         .route("/v1/inspect/{*id}", get(reading::inspect))
+        .route("/v1/explain/{*kind}", get(design::explain))
+        .route("/v1/plan", get(design::plan))
         .route("/v1/kinds", get(operations::kinds))
         .route("/v1/pools", get(operations::pools))
         .route("/metrics", get(operations::metrics))

@@ -10,12 +10,12 @@ use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
 use utoipa::{IntoParams, IntoResponses, OpenApi, ToSchema};
 
 use super::problem::Problem;
-use super::{ids, operations, reading};
+use super::{design, ids, operations, reading};
 
 #[derive(OpenApi)]
 #[openapi(
     info(title = "idwell", description = "Unique IDs. Every ID and 64-bit number is a string, since JavaScript would round it."),
-    paths(ids::get, ids::post, reading::inspect, operations::kinds, operations::pools, operations::healthz, operations::readyz, operations::metrics),
+    paths(ids::get, ids::post, reading::inspect, design::explain, design::plan, operations::kinds, operations::pools, operations::healthz, operations::readyz, operations::metrics),
     components(schemas(Ids, Problem)),
     security((), ("token" = []))
 )]

@@ -34,6 +34,7 @@ const FILES: &[(&str, &str, &str)] = &[
     asset!("style.css", CSS),
     asset!("api.js", SCRIPT),
     asset!("bits.js", SCRIPT),
+    asset!("design.js", SCRIPT),
     asset!("dom.js", SCRIPT),
     asset!("generate.js", SCRIPT),
     asset!("inspect.js", SCRIPT),

@@ -1,0 +1,147 @@
+// The Design section. The server does all the arithmetic.
+
+import * as api from "./api.js";
+import { bitStrip } from "./bits.js";
+import { byId, element, facts, problem } from "./dom.js";
+
+const TYPING_PAUSE_MS = 100;
+
+const form = byId("design-form", HTMLFormElement);
+const kind = byId("design-kind", HTMLInputElement);
+const count = byId("design-count", HTMLInputElement);
+const widths = byId("design-widths", HTMLElement);
+const result = byId("design-result", HTMLElement);
+const needs = byId("plan-form", HTMLFormElement);
+const planned = byId("plan-result", HTMLElement);
+
+let latest = new AbortController();
+let latestPlan = new AbortController();
+let pause = 0;
+
+export function startDesign() {
+  form.addEventListener("input", ({ target }) => {
+    if (target === kind) widths.replaceChildren();
+    if (target !== count) planned.replaceChildren();
+    latest.abort();
+    clearTimeout(pause);
+    pause = setTimeout(explain, TYPING_PAUSE_MS);
+  });
+  form.addEventListener("submit", (event) => event.preventDefault());
+  needs.addEventListener("submit", (event) => {
+    event.preventDefault();
+    plan();
+  });
+}
+
+/**
+ * Suggests the kinds, and explains the one that is chosen.
+ * @param {string[]} kinds
+ */
+export function offerToDesign(kinds) {
+  byId("design-kinds", HTMLDataListElement).replaceChildren(...kinds.map((name) => new Option(name)));
+  explain();
+}
+
+async function explain() {
+  clearTimeout(pause);
+  latest.abort();
+  latest = new AbortController();
+  const { signal } = latest;
+  const text = kind.value.trim();
+  if (!text) return result.replaceChildren();
+  try {
+    const about = await api.explain(text, count.value.trim(), signal);
+    if (signal.aborted) return;
+    if (about.layout && !widths.hasChildNodes()) offerWidths(about.layout);
+    result.replaceChildren(view(about));
+  } catch (error) {
+    if (!signal.aborted) result.replaceChildren(problem(error));
+  }
+}
+
+/**
+ * A box for each field's width, which rewrites the layout's text.
+ * @param {string} layout
+ */
+function offerWidths(layout) {
+  const parts = layout.split(",");
+  parts.forEach((part, place) => {
+    if (part.includes("=")) return;
+    const [name, bits] = part.split(":");
+    const input = element("input", { type: "number", min: "1", value: bits });
+    input.addEventListener("input", () => {
+      parts[place] = `${name}:${input.value}`;
+      kind.value = parts.join(",");
+    });
+    widths.append(element("label", { class: "narrow" }, `${name} bits`, input));
+  });
+}
+
+/** @param {api.Explanation} about */
+function view(about) {
+  const odds = about.collision_probability;
+  return element(
+    "article",
+    { class: "card" },
+    bitStrip(about.segments),
+    facts([
+      ["Bits", String(about.bits)],
+      ["First time", about.begins],
+      ["Last time", about.ends],
+      ["Nodes", about.nodes && BigInt(about.nodes).toLocaleString("en")],
+      ["IDs a second on each node", about.ids_per_second ? figure(about.ids_per_second) : "no limit"],
+      ["Odds of a repeat", odds === undefined ? undefined : chance(odds)],
+    ]),
+    about.collision_assumption && element("p", { class: "status" }, `The odds hold if ${about.collision_assumption}.`),
+    about.obstacle && problem(about.obstacle),
+    list("Reveals", about.reveals.length ? about.reveals : ["nothing"]),
+    list("Fits", Object.values(about.fits).map(verdict)),
+    list("Sorts by time", Object.values(about.sorts).map(verdict)),
+  );
+}
+
+/** @param {api.Verdict} verdict */
+function verdict({ label, answer, until, reason }) {
+  return `${label}: ${until ? `until ${until}` : answer}; ${reason}`;
+}
+
+/**
+ * @param {string} title
+ * @param {string[]} lines
+ */
+function list(title, lines) {
+  const items = lines.map((line) => element("li", {}, line));
+  return element("div", {}, element("h3", {}, title), element("ul", { class: "notes" }, ...items));
+}
+
+/** @param {number} value */
+function figure(value) {
+  return value.toLocaleString("en", value < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+}
+
+/** @param {number} probability */
+function chance(probability) {
+  if (probability >= 0.9999) return "over 99.99%";
+  if (probability >= 0.001) return `${(probability * 100).toFixed(2)}%`;
+  return probability ? probability.toExponential(2) : "0";
+}
+
+async function plan() {
+  latestPlan.abort();
+  latestPlan = new AbortController();
+  const { signal } = latestPlan;
+  try {
+    const plan = await api.plan(new FormData(needs), signal);
+    if (signal.aborted) return;
+    if ("error" in plan) return planned.replaceChildren(problem(plan.error), list("Do one of these", plan.remedies));
+    planned.replaceChildren(
+      facts(Object.entries(plan.headroom).map(([need, times]) => [`Headroom in ${need}`, `${figure(times)}×`])),
+      element("code", {}, plan.command),
+    );
+    kind.value = plan.layout;
+    widths.replaceChildren();
+    explain();
+  } catch (error) {
+    if (!signal.aborted) planned.replaceChildren(problem(error));
+  }
+}
