@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use idwell::internal::{parse_count, parse_duration, parse_field, quoted};
+use idwell::internal::{parse_count, parse_duration, parse_field};
 use idwell::{Error, Kind, Timestamp};
 use jiff::tz::TimeZone;
 
@@ -53,14 +53,7 @@ pub struct Zone {
 
 impl Zone {
     pub fn stated(&self) -> idwell::Result<Option<TimeZone>> {
-        let find = |name: &String| match name.as_str() {
-            "local" => Ok(TimeZone::system()),
-            _ => jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name).map_err(|_| {
-                Error::argument(format!("there is no time zone {}", quoted(name)))
-                    .with_help("use a name like Asia/Seoul or UTC, an offset like +09:00, or local")
-            }),
-        };
-        self.tz.as_ref().map(find).transpose()
+        self.tz.as_deref().map(idwell::internal::parse_zone).transpose()
     }
 
     pub fn time(&self, text: Option<&str>) -> idwell::Result<Option<Timestamp>> {

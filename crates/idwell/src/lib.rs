@@ -103,5 +103,7 @@ pub mod internal {
     pub use crate::sys::fork::{ForkLocal, generation, hold_forks};
     pub use crate::text::{parse_count, parse_field, printable, quoted};
     pub use crate::time::duration::{MAX_DRIFT, parse_duration, rough};
+    pub use crate::time::parse::parse_zone;
     pub use crate::time::scale::Scale;
+    pub use crate::uuid::parts::{v8_from_parts, with_clock_seq};
 }

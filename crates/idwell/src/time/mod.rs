@@ -2,7 +2,7 @@
 
 mod calendar;
 pub(crate) mod duration;
-mod parse;
+pub(crate) mod parse;
 pub(crate) mod scale;
 pub(crate) mod stopwatch;
 

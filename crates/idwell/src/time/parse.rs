@@ -69,6 +69,20 @@ fn near(text: &str, original: &str, zone: &TimeZone) -> Result<Timestamp> {
         .with_help(format!("add the offset that you mean, as in {civil}{before}")))
 }
 
+/// Reads a zone's name, an offset or `local`. The names come from the features of jiff that the program turns on.
+///
+/// # Errors
+/// For a zone that this host does not know.
+pub fn parse_zone(name: &str) -> Result<TimeZone> {
+    if name == "local" {
+        return Ok(TimeZone::system());
+    }
+    jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name).map_err(|_| {
+        Error::argument(format!("there is no time zone {}", quoted(name)))
+            .with_help("use a name like Asia/Seoul or UTC, an offset like +09:00, or local")
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use crate::Timestamp;

@@ -17,6 +17,7 @@
 pub(crate) mod formats;
 pub(crate) mod gregorian;
 mod name;
+pub(crate) mod parts;
 mod text;
 pub(crate) mod v2;
 pub(crate) mod v7;

@@ -1,0 +1,52 @@
+"""Giving slots back when a process ends normally."""
+
+import atexit
+import contextlib
+import threading
+import weakref
+from multiprocessing import parent_process, util
+from typing import Protocol
+
+from idwell._errors import Error
+
+
+class _Closable(Protocol):
+    def close(self) -> None: ...
+
+
+_open: "weakref.WeakSet[_Closable]" = weakref.WeakSet()
+
+
+def close_at_exit(generator: _Closable) -> None:
+    """In a forked child, closing gives back the child's own slot and leaves the parent's alone."""
+    _open.add(generator)
+    _watch_worker()
+
+
+def _close_all() -> None:
+    for generator in list(_open):
+        # A slot that cannot be given back frees by itself.
+        with contextlib.suppress(Error):
+            generator.close()
+
+
+def _close_in_worker() -> None:
+    # This runs before the worker's other threads are joined, and they may still want IDs.
+    if parent_process() and all(t.daemon or t is threading.current_thread() for t in threading.enumerate()):
+        _close_all()
+
+
+_finalizer: "util.Finalize[None] | None" = None
+
+
+def _watch_worker(_: object = None) -> None:
+    """A forked multiprocessing worker ends with os._exit, which skips atexit but not these finalizers."""
+    global _finalizer
+    if _finalizer is not None:
+        _finalizer.cancel()
+    _finalizer = util.Finalize(None, _close_in_worker, exitpriority=-100)
+
+
+atexit.register(_close_all)
+# A new worker forgets its parent's finalizers.
+util.register_after_fork(_open, _watch_worker)

@@ -1,0 +1,35 @@
+//! The native half of the Python package. It converts values and waits; the ID logic is the other crates'.
+
+mod convert;
+mod errors;
+mod pools;
+mod reading;
+mod sys;
+mod uuids;
+mod values;
+mod waiting;
+
+use pyo3::prelude::*;
+
+/// Tell idwell that this process is a copy: call it first thing after a VM snapshot or a checkpoint resumes.
+#[pyfunction]
+fn after_restore() {
+    idwell::after_restore();
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::after_restore;
+    #[pymodule_export]
+    use super::pools::{Call, Connection, Generator};
+    #[pymodule_export]
+    use super::reading::{Layout, bounds, inspect};
+    #[pymodule_export]
+    use super::uuids::{uuid1, uuid2, uuid3, uuid4, uuid5, uuid6, uuid7, uuid8};
+    #[pymodule_export]
+    use super::values::{Ksuid, ObjectId, TypeId, Ulid, Xid, ksuid, nanoid, objectid, typeid, ulid, xid};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,157 @@
+//! Stores and generators. `_pools.py` wraps them with what is easier said in Python.
+
+use std::pin::Pin;
+use std::sync::{Mutex, PoisonError};
+use std::task::{Context, Poll, Waker};
+
+use idwell::{Id64, Kind};
+use idwell_pool::{OpenOptions, PoolOptions};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::convert::{Object, duration, unsigned};
+use crate::errors::{bad_argument, raise};
+use crate::waiting::{blocking, finish};
+
+const MAX_BATCH: u64 = 10_000_000;
+
+#[pyclass(module = "idwell._native", frozen)]
+#[derive(Debug)]
+pub struct Connection(idwell_pool::Connection);
+
+#[pymethods]
+impl Connection {
+    #[new]
+    fn new(url: &str) -> PyResult<Self> {
+        idwell_pool::connect(url).map(Self).map_err(raise)
+    }
+
+    fn __str__(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn create(
+        &self,
+        py: Python<'_>,
+        name: String,
+        kind: &str,
+        settings: &Bound<'_, PyDict>,
+    ) -> PyResult<bool> {
+        let mut options = PoolOptions::new();
+        for (setting, value) in settings.iter().filter(|(_, value)| !value.is_none()) {
+            options = match setting.extract()? {
+                "past" => options.past(unsigned(&value, "past", 63)?),
+                "window" => options.window(duration(&value, "window")?),
+                "max_drift" => options.max_drift(duration(&value, "max_drift")?),
+                "independent" => options.independent(value.is_truthy()?),
+                _ => {
+                    let (low, high): (Object, Object) = value.extract()?;
+                    options.node_range(unsigned(&low, "a node", 63)?..=unsigned(&high, "a node", 63)?)
+                }
+            };
+        }
+        let (store, kind) = (self.0.clone(), kind.parse().map_err(raise)?);
+        blocking(py, move || store.create(&name, &kind, &options))
+    }
+
+    fn advance(&self, py: Python<'_>, name: String, past: Option<&Object>) -> PyResult<()> {
+        let (store, past) = (self.0.clone(), past.map(|past| unsigned(past, "past", 63)).transpose()?);
+        blocking(py, move || store.advance(&name, past))
+    }
+
+    fn open(
+        &self,
+        py: Python<'_>,
+        name: &str,
+        fields: &Bound<'_, PyDict>,
+        settings: &Bound<'_, PyDict>,
+    ) -> PyResult<Generator> {
+        let mut options = OpenOptions::new();
+        for (field, value) in fields {
+            let field: &str = field.extract()?;
+            options = options.field(field, unsigned(&value, field, 64)?);
+        }
+        for (setting, value) in settings.iter().filter(|(_, value)| !value.is_none()) {
+            options = match setting.extract()? {
+                "wait" => options.wait(duration(&value, "wait")?),
+                "spread" => options.spread(value.is_truthy()?),
+                "slots" => options.slots(unsigned(&value, "slots", 32)? as usize),
+                _ => options.block(unsigned(&value, "block", 64)?),
+            };
+        }
+        // A name's meaning must not depend on which pools exist, or processes opened at different times would differ.
+        let kind = match name.parse::<Kind>() {
+            parsed if name.contains(':') => parsed.map_err(raise)?,
+            Ok(kind) if self.0.local_path().is_some() && kind.integer_layout().is_some() => kind,
+            _ => Kind::Pool(name.into()),
+        };
+        let store = self.0.clone();
+        blocking(py, move || store.open_with(&kind, &options)).map(Generator)
+    }
+}
+
+#[pyclass(module = "idwell._native", frozen)]
+#[derive(Debug)]
+pub struct Generator(idwell_pool::Generator);
+
+fn batch(
+    generator: &idwell_pool::Generator,
+    count: &Object,
+) -> PyResult<impl Future<Output = idwell::Result<Vec<u64>>> + use<>> {
+    let count = unsigned(count, "the count", 64)?;
+    if count > MAX_BATCH {
+        return Err(bad_argument(format!("a batch may have {MAX_BATCH} IDs at most")));
+    }
+    let (generator, mut ids) = (generator.clone(), vec![Id64::default(); count as usize]);
+    Ok(async move { generator.fill_async(&mut ids).await.map(|()| ids.into_iter().map(u64::from).collect()) })
+}
+
+#[pymethods]
+impl Generator {
+    fn generate(&self, py: Python<'_>) -> PyResult<u64> {
+        finish(py, self.0.generate_async()).map(u64::from)
+    }
+
+    fn batch(&self, py: Python<'_>, count: &Object) -> PyResult<Vec<u64>> {
+        finish(py, batch(&self.0, count)?)
+    }
+
+    fn begin(&self, count: &Object) -> PyResult<Call> {
+        Ok(Call(Mutex::new(Some(Box::pin(batch(&self.0, count)?)))))
+    }
+
+    fn kind(&self) -> String {
+        self.0.kind().to_string()
+    }
+
+    fn check(&self) -> PyResult<()> {
+        self.0.health().ready.map_err(raise)
+    }
+
+    fn close(&self, py: Python<'_>) -> PyResult<()> {
+        let generator = self.0.clone();
+        blocking(py, move || generator.close())
+    }
+}
+
+type Pending = Pin<Box<dyn Future<Output = idwell::Result<Vec<u64>>> + Send>>;
+
+/// A batch under way, which an event loop polls. It holds no thread, so a cancelled task leaves nothing behind.
+#[pyclass(module = "idwell._native", frozen)]
+#[allow(missing_debug_implementations)]
+pub struct Call(Mutex<Option<Pending>>);
+
+#[pymethods]
+impl Call {
+    fn poll(&self) -> PyResult<Option<Vec<u64>>> {
+        let slot = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pending = slot().take().ok_or_else(|| bad_argument("this call has ended"))?;
+        match pending.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(result) => result.map(Some).map_err(raise),
+            Poll::Pending => {
+                *slot() = Some(pending);
+                Ok(None)
+            }
+        }
+    }
+}
