@@ -19,7 +19,7 @@ fn epoch(py: Python<'_>) -> PyResult<Bound<'_, PyDateTime>> {
     PyDateTime::new(py, 1970, 1, 1, 0, 0, 0, 0, Some(&*PyTzInfo::utc(py)?))
 }
 
-fn wrong_type(value: &Object, wanted: &str) -> PyErr {
+pub fn wrong_type(value: &Object, wanted: &str) -> PyErr {
     PyTypeError::new_err(format!("expected {wanted}, not {}", value.get_type()))
 }
 

@@ -19,6 +19,8 @@ fn after_restore() {
 
 #[pymodule]
 mod _native {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use super::after_restore;
     #[pymodule_export]
@@ -32,4 +34,11 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Fills the caches now. A fork while another thread was filling one would leave it locked in the child.
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::convert::uuid(&crate::sys::new_uuid(module.py(), idwell::Uuid::nil())?)?;
+        crate::convert::datetime(module.py(), idwell::Timestamp::now()).map(drop)
+    }
 }

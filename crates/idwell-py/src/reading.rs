@@ -37,6 +37,9 @@ fn read<'py>(inspector: &Inspector, id: &Object<'py>) -> PyResult<idwell::Result
             "a float has already rounded the ID; pass an int or a str",
         ));
     }
+    if id.is_none() || id.is_instance_of::<pyo3::types::PyBytes>() {
+        return Err(convert::wrong_type(id, "an ID or its text"));
+    }
     Ok(inspector.read(&id.str()?.to_string_lossy()))
 }
 

@@ -5,7 +5,7 @@ use idwell::{Id, Kind, Maker, MakerOptions, uuid};
 use pyo3::prelude::*;
 
 use crate::convert::{self, Object, unsigned};
-use crate::errors::raise;
+use crate::errors::{bad_argument, raise};
 use crate::sys::new_uuid;
 
 fn make(kind: Kind, mut options: MakerOptions, node: Option<&Object>, at: Option<&Object>) -> PyResult<Id> {
@@ -19,15 +19,23 @@ fn make(kind: Kind, mut options: MakerOptions, node: Option<&Object>, at: Option
     Maker::new(&kind, &options).and_then(|mut maker| maker.generate()).map_err(raise)
 }
 
+/// The standard library cuts most parts that are too long.
+fn low_bits(part: Option<&Object>) -> PyResult<Option<u64>> {
+    part.map(|part| part.bitand(u64::MAX)?.extract()).transpose()
+}
+
 fn gregorian<'py>(
     py: Python<'py>,
     kind: Kind,
     [node, clock_seq, at]: [Option<&Object>; 3],
 ) -> PyResult<Object<'py>> {
-    match (make(kind, MakerOptions::new(), node, at)?, clock_seq) {
-        (Id::Uuid(id), Some(clock_seq)) => {
-            new_uuid(py, with_clock_seq(id, unsigned(clock_seq, "clock_seq", 14)? as u16))
-        }
+    if node.is_some() && at.is_some() && clock_seq.is_none() {
+        return Err(bad_argument(
+            "IDs with a stated node and time would repeat; leave out node, or state clock_seq too",
+        ));
+    }
+    match (make(kind, MakerOptions::new(), node, at)?, low_bits(clock_seq)?) {
+        (Id::Uuid(id), Some(clock_seq)) => new_uuid(py, with_clock_seq(id, clock_seq as u16)),
         (id, _) => convert::id(py, id),
     }
 }
@@ -54,6 +62,9 @@ pub fn uuid2<'py>(
     node: Option<&Object>,
     at: Option<&Object>,
 ) -> PyResult<Object<'py>> {
+    if node.is_some() && at.is_some() {
+        return Err(bad_argument("v2 UUIDs with a stated node and time would repeat; leave out node"));
+    }
     let options = MakerOptions::new()
         .local_id(domain.parse().map_err(raise)?, unsigned(local_id, "local_id", 32)? as u32);
     convert::id(py, make(Kind::Uuid2, options, node, at)?)
@@ -88,7 +99,8 @@ pub fn uuid6<'py>(
     clock_seq: Option<&Object>,
     at: Option<&Object>,
 ) -> PyResult<Object<'py>> {
-    gregorian(py, Kind::Uuid6, [node, clock_seq, at])
+    let node = node.map(|node| node.bitand((1_u64 << 48) - 1)).transpose()?;
+    gregorian(py, Kind::Uuid6, [node.as_ref(), clock_seq, at])
 }
 
 /// A v7 UUID. A process's v7 UUIDs rise, across threads too; one for a stated time is random within it.
@@ -107,6 +119,5 @@ pub fn uuid8<'py>(
     b: Option<&Object>,
     c: Option<&Object>,
 ) -> PyResult<Object<'py>> {
-    let low = |part: Option<&Object>| part.map(|part| part.bitand(u64::MAX)?.extract::<u64>()).transpose();
-    new_uuid(py, v8_from_parts([low(a)?, low(b)?, low(c)?]))
+    new_uuid(py, v8_from_parts([low_bits(a)?, low_bits(b)?, low_bits(c)?]))
 }

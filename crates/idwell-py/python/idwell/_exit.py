@@ -31,9 +31,24 @@ def _close_all() -> None:
 
 
 def _close_in_worker() -> None:
-    # This runs before the worker's other threads are joined, and they may still want IDs.
-    if parent_process() and all(t.daemon or t is threading.current_thread() for t in threading.enumerate()):
+    if parent_process() is None:
+        return
+    # This may run before the worker's other threads are joined, and they may still want IDs.
+    if _busy_threads():
+        threading.Thread(target=_close_after_threads, name="idwell-exit", daemon=False).start()
+    else:
         _close_all()
+
+
+def _busy_threads() -> list[threading.Thread]:
+    ending = (threading.current_thread(), threading.main_thread())
+    return [t for t in threading.enumerate() if t.is_alive() and not t.daemon and t not in ending]
+
+
+def _close_after_threads() -> None:
+    while threads := _busy_threads():
+        threads[0].join()
+    _close_all()
 
 
 _finalizer: "util.Finalize[None] | None" = None
