@@ -73,6 +73,16 @@ need_python() {
     PATH="$PWD/target/venv/bin:$PATH"
 }
 
+# install_wheel PROFILE: builds the Python package, and installs it in need_python's environment. It has a target
+# folder of its own, since maturin's settings would make cargo rebuild what the workspace shares with it.
+install_wheel() {
+    local folder="${CARGO_TARGET_DIR:-$PWD/target}/py"
+    rm -rf "$folder/wheel"
+    maturin build --manifest-path crates/idwell-py/Cargo.toml --profile "$1" --interpreter target/venv/bin/python \
+        --target-dir "$folder" --out "$folder/wheel" >&2
+    pip install --quiet --disable-pip-version-check --force-reinstall --no-index "$folder"/wheel/*.whl >&2
+}
+
 # The JavaScript tests' and linters' packages, as the lock file has them.
 need_node_packages() {
     need node:nodejs npm:npm

@@ -6,6 +6,36 @@ from typing_extensions import Self
 
 from idwell._reading import Reading
 
+__all__ = [
+    "VERSION",
+    "Call",
+    "Connection",
+    "Generator",
+    "Ksuid",
+    "Layout",
+    "ObjectId",
+    "TypeId",
+    "Ulid",
+    "Xid",
+    "after_restore",
+    "bounds",
+    "inspect",
+    "ksuid",
+    "nanoid",
+    "objectid",
+    "typeid",
+    "ulid",
+    "uuid1",
+    "uuid2",
+    "uuid3",
+    "uuid4",
+    "uuid5",
+    "uuid6",
+    "uuid7",
+    "uuid8",
+    "xid",
+]
+
 VERSION: str
 
 class _Value:

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Mapping
 from datetime import timedelta
 from types import TracebackType
+from typing import final
 
 from idwell import _native
 from idwell._errors import Error
@@ -70,6 +71,7 @@ class Connection:
         return Generator(self._native.open(str(name), dict(fields or {}), settings))
 
 
+@final
 class Generator:
     """Issues a pool's IDs, in rising order. Get one from `Connection.open`.
 
