@@ -1,14 +1,13 @@
 //! Reading lines in constant memory, and passing on the answers before each wait for more.
 
-use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::Read;
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use idwell::Error;
 
 use crate::failure::{Failure, Result};
 use crate::output::{self, CHUNK};
+use crate::table::Source;
 
 /// The longest line that holds one ID.
 pub const ID_LINE: usize = 4096;
@@ -30,27 +29,17 @@ impl Line<'_> {
 
 /// Calls `answer` with each line of `path`, or of standard input for `-`, and prints what it appends.
 ///
-/// A line ends in LF, CRLF or CR. A byte-order mark is dropped, and makes UTF-16 readable; other bytes stay as they are.
+/// A line ends in LF, CRLF or CR. [`Source`] unpacks and decodes the file.
 pub fn answer_each(
     path: &Path,
     limit: usize,
     mut answer: impl FnMut(Line, &mut Vec<u8>) -> Result,
 ) -> Result {
-    let (source, name): (Box<dyn Read>, _) = match path.to_str() {
-        Some("-") => (Box::new(std::io::stdin().lock()), "standard input".into()),
-        _ => (
-            Box::new(File::open(path).map_err(|cause| Failure::reading(path.display(), &cause))?),
-            path.to_string_lossy(),
-        ),
-    };
-    let mut source = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    let mut source = Source::open(path)?;
     let (mut splitter, mut out) = (Splitter::new(limit), Vec::with_capacity(2 * CHUNK));
     let mut buffer = vec![0; CHUNK];
     loop {
-        let length = match source.read(&mut buffer) {
-            Err(cause) if cause.kind() == ErrorKind::Interrupted => continue,
-            read => read.map_err(|cause| Failure::reading(&name, &cause))?,
-        };
+        let length = source.read(&mut buffer).map_err(|cause| Failure::reading(source.name(), &cause))?;
         let answered = splitter.split(&buffer[..length], |line| {
             answer(line, &mut out)?;
             if out.len() >= CHUNK { output::flush(&mut out) } else { Ok(()) }

@@ -8,6 +8,7 @@ mod lines;
 mod output;
 mod progress;
 mod store;
+mod table;
 
 use std::process::ExitCode;
 

@@ -17,14 +17,22 @@ pub struct Progress {
 impl Progress {
     /// Counts IDs on their way to a file.
     pub fn of_ids(total: u64) -> Self {
-        let style = ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len} IDs, {eta} left");
+        Self::new(total, "{wide_bar} {human_pos} of {human_len} IDs, {eta} left", true)
+    }
+
+    /// Counts the bytes of a file that is being read.
+    pub fn of_bytes(total: u64, prints_meanwhile: bool) -> Self {
+        Self::new(total, "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left", prints_meanwhile)
+    }
+
+    fn new(total: u64, template: &str, prints_meanwhile: bool) -> Self {
         let bar = ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden())
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+            .with_style(
+                ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+            )
             .with_finish(ProgressFinish::AndClear);
-        Self {
-            bar,
-            due: (std::io::stderr().is_terminal() && output_is_a_file()).then(|| Instant::now() + DELAY),
-        }
+        let is_shown = std::io::stderr().is_terminal() && (!prints_meanwhile || output_is_a_file());
+        Self { bar, due: is_shown.then(|| Instant::now() + DELAY) }
     }
 
     pub fn advance(&mut self, amount: u64) {

@@ -1,0 +1,146 @@
+//! The text of a file or of standard input, however it is packed.
+
+use std::fs::File;
+use std::io::{self, Cursor, ErrorKind, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+use idwell::Error;
+
+use crate::failure::{Failure, Result};
+use crate::progress::Progress;
+
+type Bytes = Box<dyn Read + Send>;
+
+const UNPACK: &str = "unpack it first, or pipe its text in and name the file as -";
+const SAVE: &str = "save the sheet as CSV, with the ID column formatted as text";
+const NOT_TEXT: [(&[u8], &str, &str); 7] = [
+    (b"PK\x03\x04", "an Excel workbook (.xlsx) or another ZIP archive", SAVE),
+    (b"\xd0\xcf\x11\xe0", "an Excel workbook (.xls)", SAVE),
+    (b"PAR1\x15", "a Parquet file", "export it as CSV or JSON Lines"),
+    (b"\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK),
+    (b"\xfd7zXZ", "compressed with xz", UNPACK),
+    (b"BZh91AY", "compressed with bzip2", UNPACK),
+    (b"\xff\xfe\0\0", "UTF-32 text", "save it as UTF-8"),
+];
+
+/// How the text was stored, so that it can be written back alike.
+#[derive(Clone, Copy, Debug)]
+pub struct Encoding {
+    pub mark: &'static [u8],
+    /// The byte order of UTF-16. None for every encoding that keeps ASCII.
+    pub utf16: Option<fn(u16) -> [u8; 2]>,
+}
+
+/// Gzip is unpacked, a byte-order mark is dropped and UTF-16 becomes UTF-8. Other bytes stay as they are.
+pub struct Source {
+    text: Bytes,
+    name: String,
+    encoding: Encoding,
+}
+
+impl Source {
+    /// Opens `path`, or standard input for `-`, for a command that prints as it reads.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::open_for(path, true)
+    }
+
+    pub(super) fn open_for(path: &Path, prints_meanwhile: bool) -> Result<Self> {
+        let is_stdin = path == Path::new("-");
+        let name = if is_stdin { "standard input".into() } else { path.to_string_lossy().into_owned() };
+        let unreadable = |cause| Failure::reading(&name, &cause);
+        let mut bytes: Bytes = if is_stdin {
+            Box::new(io::stdin())
+        } else {
+            let file = File::open(path).map_err(unreadable)?;
+            match file.metadata().ok().filter(|metadata| metadata.is_file()) {
+                Some(metadata) => {
+                    Box::new(Watched(file, Progress::of_bytes(metadata.len(), prints_meanwhile)))
+                }
+                None => Box::new(file),
+            }
+        };
+        let mut head = read_head(&mut bytes).map_err(unreadable)?;
+        if head.starts_with(b"\x1f\x8b") {
+            bytes = Box::new(Gzip(MultiGzDecoder::new(Cursor::new(head).chain(bytes))));
+            head = read_head(&mut bytes).map_err(unreadable)?;
+        }
+        if let Some((_, what, help)) = NOT_TEXT.iter().find(|(magic, ..)| head.starts_with(magic)) {
+            return Err(Error::id(format!("{name} is {what}, which idwell does not read"))
+                .with_help(*help)
+                .into());
+        }
+        let (mark, is_big_endian): (&[u8], _) = match head[..] {
+            [0xef, 0xbb, 0xbf, ..] => (b"\xef\xbb\xbf", None),
+            [0xff, 0xfe, ..] => (b"\xff\xfe", Some(false)),
+            [0xfe, 0xff, ..] => (b"\xfe\xff", Some(true)),
+            [1..128, 0, 1..128, 0, ..] => (b"", Some(false)),
+            [0, 1..128, 0, 1..128, ..] => (b"", Some(true)),
+            _ => (b"", None),
+        };
+        // The decoder learns the byte order from a mark, so it gets one whether or not the file had it.
+        let utf16 = is_big_endian
+            .map(|is_big| if is_big { u16::to_be_bytes as fn(_) -> _ } else { u16::to_le_bytes });
+        head.splice(..mark.len(), utf16.into_iter().flat_map(|bytes_of| bytes_of(0xfeff)));
+        let mut text: Bytes = Box::new(Cursor::new(head).chain(bytes));
+        if utf16.is_some() {
+            text = Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(text));
+        }
+        Ok(Self { text, name, encoding: Encoding { mark, utf16 } })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        self.encoding
+    }
+}
+
+impl Read for Source {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match self.text.read(buffer) {
+                Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
+                read => return read,
+            }
+        }
+    }
+}
+
+/// Enough to tell the packing. It stops at a line's end, since a person who typed that line awaits its answer.
+fn read_head(bytes: &mut Bytes) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    while head.len() < 8 && !head.ends_with(b"\n") && bytes.take(1).read_to_end(&mut head)? > 0 {}
+    Ok(head)
+}
+
+struct Watched(File, Progress);
+
+impl Read for Watched {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        if length == 0 {
+            self.1.eraser()()
+        } else {
+            self.1.advance(length as u64)
+        }
+        Ok(length)
+    }
+}
+
+/// The decoder's own errors do not say that they are about gzip.
+struct Gzip<R>(MultiGzDecoder<R>);
+
+impl<R: Read> Read for Gzip<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|cause| match cause.kind() {
+            ErrorKind::UnexpectedEof | ErrorKind::InvalidInput | ErrorKind::InvalidData => {
+                io::Error::other(format!("the gzip data is cut short or damaged ({cause})"))
+            }
+            _ => cause,
+        })
+    }
+}
