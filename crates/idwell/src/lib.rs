@@ -23,13 +23,18 @@
 //! | make Snowflakes on a node number that you assign | [`Snowflakes`] |
 //! | make Snowflakes on leased node numbers, or tickets | the `idwell-pool` crate |
 //! | make repeatable test data | [`Seeded`] |
+//! | give old rows IDs that carry their times | [`Backfill`] |
 //! | write an ID in another form or byte order | [`Converter`] |
 //! | find the IDs of a period | [`IdRange`] |
+//! | find IDs in a log or other text | [`Scanner`] |
 //! | read an ID | [`inspect`], [`Inspector`], [`Layout::decode`] |
+//! | check a column of IDs for duplicates and their cause | [`Auditor`] |
 //! | learn a kind's limits, or design a layout | [`Explanation`], [`Needs`] |
 //!
 //! The `serde` feature makes the ID types serialize as strings.
 
+mod backfill;
+mod audit;
 mod codec;
 mod convert;
 mod entropy;
@@ -45,6 +50,7 @@ mod objectid;
 mod ordered;
 mod plan;
 mod range;
+mod scan;
 mod snowflake;
 mod sql;
 mod sys;
@@ -55,6 +61,11 @@ pub mod uuid;
 
 pub use ::uuid::Uuid;
 
+pub use crate::audit::{
+    Audit, Auditor, BackwardStep, Duplicate, Imbalance, InvalidValue, NodeActivity, Rounding, RowOrder,
+};
+
+pub use crate::backfill::{Backfill, Mapping};
 pub use crate::convert::{Converter, Form};
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::explain::{Answer, Explanation, Odds, Verdict};
@@ -67,6 +78,7 @@ pub use crate::maker::{Maker, MakerOptions, Seeded};
 pub use crate::objectid::ObjectId;
 pub use crate::plan::{Headroom, Needs, Plan, Shortfall};
 pub use crate::range::IdRange;
+pub use crate::scan::{Hit, Scanner};
 pub use crate::snowflake::Snowflakes;
 pub use crate::textual::ksuid::Ksuid;
 pub use crate::textual::nanoid::NanoId;

@@ -7,10 +7,16 @@ use crate::time::NS_PER_SECOND;
 use crate::{Error, Id, Result, Timestamp};
 
 /// Clocks disagree, so an ID this many seconds ahead is not yet "in the future".
-pub(super) const SKEW: i128 = 60;
+pub(crate) const SKEW: i128 = 60;
 /// A Unix time is one from 2001, when it reached ten digits, until ten years from now.
 const UNIX_TIME_FROM: i128 = 1_000_000_000;
 const UNIX_TIME_AHEAD: i128 = 315_569_520;
+
+/// The seconds that a number taken for a Unix time may stand for.
+#[inline]
+pub(crate) fn unix_times(now_s: i128) -> std::ops::Range<i128> {
+    UNIX_TIME_FROM..now_s + UNIX_TIME_AHEAD
+}
 
 /// Whether `text` is a number in some spelling, if not one that an ID can have.
 pub(super) fn is_number(text: &str) -> bool {
@@ -49,7 +55,7 @@ fn fault(text: &str) -> Error {
 pub(super) fn plausible(id: u64, now: Timestamp, readings: &mut Vec<Reading>) -> Result<()> {
     let now_s = now.unix_ns() / NS_PER_SECOND;
     for (unit, per_second) in [("seconds", 1), ("milliseconds", 1_000), ("microseconds", 1_000_000)] {
-        if (UNIX_TIME_FROM..now_s + UNIX_TIME_AHEAD).contains(&i128::from(id / per_second)) {
+        if unix_times(now_s).contains(&i128::from(id / per_second)) {
             let time = Timestamp::from_unix_ns(i128::from(id) * (NS_PER_SECOND / i128::from(per_second)));
             return Err(Error::id(format!("{id} looks like a Unix time in {unit}, {time}, not an ID"))
                 .with_help("state its kind to read it as an ID all the same"));

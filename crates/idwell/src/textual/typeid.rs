@@ -13,7 +13,7 @@ use crate::time::scale::Scale;
 use crate::uuid::formats;
 use crate::{Error, ErrorKind, Result, Timestamp, Uuid, uuid};
 
-const MAX_PREFIX: usize = 63;
+pub(crate) const MAX_PREFIX: usize = 63;
 
 /// The fields of the UUID inside, under this kind's name.
 pub(crate) fn format_of(id: Uuid) -> Format {

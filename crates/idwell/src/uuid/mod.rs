@@ -24,6 +24,7 @@ pub(crate) mod v7;
 
 pub use gregorian::{v1, v1_at, v1_to_v6, v6, v6_at, v6_to_v1};
 pub use name::{v3, v5, v8_sha256};
+pub(crate) use text::decode;
 pub use text::{encode, parse};
 pub use v2::{Domain, v2};
 pub use v7::{fill_v7, v7, v7_at};

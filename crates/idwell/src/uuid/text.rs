@@ -33,7 +33,7 @@ pub fn parse(text: impl AsRef<[u8]>) -> Result<Uuid> {
 }
 
 #[inline(always)]
-fn decode(text: &[u8]) -> Option<Uuid> {
+pub(crate) fn decode(text: &[u8]) -> Option<Uuid> {
     let digits = match <&[u8; 36]>::try_from(text) {
         Ok(text) if [text[8], text[13], text[18], text[23]] == [b'-'; 4] => {
             let mut digits = [0; 32];

@@ -1,11 +1,14 @@
 //! The public API, as a caller sees it.
 
+mod audit;
+mod backfill;
 mod convert;
 mod design;
 mod making;
 mod properties;
 mod ranges;
 mod reading;
+mod scanning;
 mod test_data;
 mod textual;
 mod vectors;
