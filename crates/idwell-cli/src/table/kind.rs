@@ -52,7 +52,7 @@ pub fn kind_of(sample: &[String], stated: Option<Kind>) -> Result<Kind> {
     Err(error.into())
 }
 
-fn is_uuid(kind: &Kind) -> bool {
+pub fn is_uuid(kind: &Kind) -> bool {
     use Kind::*;
     matches!(kind, Uuid | Uuid1 | Uuid2 | Uuid3 | Uuid4 | Uuid5 | Uuid6 | Uuid7 | Uuid8 | Nil | Max)
 }

@@ -8,6 +8,7 @@ mod detect;
 mod json;
 mod kind;
 mod parser;
+mod rewrite;
 mod source;
 pub mod times;
 mod window;
@@ -19,8 +20,9 @@ use std::path::Path;
 use idwell::Error;
 
 use self::cells::{Cells, value_of};
-pub use self::kind::kind_of;
+pub use self::kind::{is_uuid, kind_of};
 use self::parser::{MAX_ROW, Parser, Part, Piece};
+pub use self::rewrite::{Additions, NewColumn};
 pub use self::source::Source;
 use self::window::Window;
 use crate::failure::{self, Failure, Result};
