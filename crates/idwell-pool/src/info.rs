@@ -26,6 +26,9 @@ pub struct PoolInfo {
     pub max_drift: Duration,
     /// No ID is issued for a time before this. None for tickets.
     pub floor: Option<Timestamp>,
+    /// The floor before any advance, so also below the IDs already issued. For a pool with no name, the time of its
+    /// first use. None for tickets.
+    pub first_floor: Option<Timestamp>,
     /// How long until the layout runs out. None for tickets.
     pub life_left: Option<Duration>,
     /// The first ticket that nobody has reserved. None for Snowflakes.
@@ -76,6 +79,7 @@ impl PoolInfo {
             window: pool.window(),
             max_drift: pool.max_drift(),
             floor: layout.map(|layout| layout.scale().time_of(record.floor)),
+            first_floor: layout.map(|layout| layout.scale().time_of(record.first_floor)),
             life_left: layout.map(|layout| layout.layout().ends().since(now)),
             next_ticket: layout.is_none().then_some(reserved),
             slots: slots.into_iter().filter_map(held).collect(),

@@ -44,6 +44,9 @@ pub(crate) struct PoolRecord {
     pub max_drift_ms: u64,
     /// No reservation starts below this tick or ticket.
     pub floor: u64,
+    /// The tick or ticket at which the pool began. An advance leaves it alone.
+    #[serde(default)]
+    pub first_floor: u64,
     /// The ID given at creation, kept to tell whether a second creation is the same.
     pub past: Option<u64>,
 }
@@ -69,7 +72,7 @@ impl Pool {
         };
         let ((first, last), last_node) =
             (pool.record.nodes, pool.layout.as_ref().map_or(0, IntegerLayout::last_node));
-        let in_range = first <= last && last <= last_node && pool.record.floor <= LIMIT;
+        let in_range = first <= last && last <= last_node && pool.record.floor.max(pool.record.first_floor) <= LIMIT;
         if in_range && WINDOWS.contains(&pool.window()) && DRIFTS.contains(&pool.max_drift()) {
             Ok(pool)
         } else {
@@ -179,7 +182,7 @@ pub(crate) fn damaged(key: &str, cause: impl std::fmt::Display) -> Error {
 mod tests {
     use super::*;
 
-    const POOL: &str = r#"{"format":1,"identity":"ab","layout":"time:41,worker:2,sequence:12,epoch=2025-01-01","nodes":[0,3],"window_ms":30000,"max_drift_ms":10000,"floor":7,"past":null}"#;
+    const POOL: &str = r#"{"format":1,"identity":"ab","layout":"time:41,worker:2,sequence:12,epoch=2025-01-01","nodes":[0,3],"window_ms":30000,"max_drift_ms":10000,"floor":7,"first_floor":5,"past":null}"#;
 
     #[test]
     fn format_1_is_spelt_exactly_so() {

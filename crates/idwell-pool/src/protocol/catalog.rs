@@ -86,6 +86,7 @@ pub(crate) fn draft(host: &impl Host, name: &str, kind: &Kind, options: &PoolOpt
         }
         None => 1,
     };
+    let floor = options.past.map_or(Ok(0), |id| floor_past(layout.as_ref(), id, now))?.max(floor);
     let record = PoolRecord {
         format: FORMAT,
         identity: random_name(host),
@@ -93,7 +94,8 @@ pub(crate) fn draft(host: &impl Host, name: &str, kind: &Kind, options: &PoolOpt
         nodes: (low, high),
         window_ms: window.as_millis() as u64,
         max_drift_ms: max_drift.as_millis() as u64,
-        floor: options.past.map_or(Ok(0), |id| floor_past(layout.as_ref(), id, now))?.max(floor),
+        floor,
+        first_floor: floor,
         past: options.past,
     };
     Ok(Pool { name: name.into(), record, layout })
