@@ -102,7 +102,7 @@ impl Making {
         if self.at.is_some() {
             return Err(Error::argument(format!(
                 "--at is not for {kind}: a lease covers only the present, and an ID for another time could repeat one"
-            )).with_help("for test data, add --seed N"));
+            )).with_help("for existing rows, use idwell backfill; for test data, add --seed N"));
         }
         let flags = [
             (self.namespace.is_some(), "--namespace"),

@@ -1,0 +1,157 @@
+//! `idwell backfill`
+
+mod fence;
+mod postgres;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use idwell::internal::printable;
+use idwell::{Backfill, Error, Kind, Mapping};
+
+use self::fence::Pools;
+use self::postgres::Migration;
+use crate::args;
+use crate::failure::{self, Result};
+use crate::output::{self, CHUNK};
+use crate::progress::Progress;
+use crate::store::Store;
+use crate::table::times::TimeFlags;
+use crate::table::{Table, TableFlags};
+
+const EXAMPLES: &str = "\
+Examples:
+  idwell backfill users.csv --key id --time created_at --to v7 --salt users
+  idwell backfill users.csv --key id --time created_at --to v7 --sql postgres --table users --fk orders.user_id
+  idwell backfill orders.csv --key id --time created_at --to pool:orders --field worker=31";
+
+/// Give a table's rows new IDs that carry their creation times
+///
+/// Prints CSV with the header old,new, or a migration. Rows of one tick sort by key, and the same rows always get
+/// the same IDs. If a row is at fault, nothing is printed.
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// An export of the table, or - for standard input
+    file: PathBuf,
+    /// The column of the present keys
+    #[arg(long, value_name = "COLUMN")]
+    key: String,
+    /// The column of the creation times
+    #[arg(long, value_name = "COLUMN")]
+    time: String,
+    /// v7, ulid, objectid, a Snowflake's preset or layout, or pool:NAME
+    #[arg(long, value_name = "KIND", value_parser = args::kind)]
+    to: Kind,
+    /// Sets these IDs apart from another table's; a secret one also hides the old keys
+    #[arg(long, value_name = "TEXT")]
+    salt: Option<String>,
+    /// Pin a node field; a Snowflake needs all of them
+    #[arg(long = "field", value_name = "NAME=VALUE", value_parser = args::field)]
+    fields: Vec<(String, u64)>,
+    /// Print a migration that changes the keys and their foreign keys in one transaction
+    #[arg(long, value_name = "DATABASE", requires = "table", ignore_case = true)]
+    sql: Option<Sql>,
+    /// The table to migrate, by its exact name
+    #[arg(long, value_name = "[SCHEMA.]TABLE", requires = "sql")]
+    table: Option<String>,
+    /// A column that holds the table's keys; those with a FOREIGN KEY constraint are found without it
+    #[arg(long = "fk", value_name = "[SCHEMA.]TABLE.COLUMN", requires = "sql", num_args = 1..)]
+    references: Vec<String>,
+    #[command(flatten)]
+    store: Store,
+    #[command(flatten, next_help_heading = "Reading times")]
+    times: TimeFlags,
+    #[command(flatten, next_help_heading = "Reading the file")]
+    format: TableFlags,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Sql {
+    #[value(alias = "postgresql")]
+    Postgres,
+}
+
+impl Args {
+    pub fn run(self) -> Result {
+        let migration =
+            self.table.as_ref().map(|table| Migration::new(table, self.key.trim(), &self.references));
+        let migration = migration.transpose()?;
+        let pools = Pools::read(&self.to, &self.store)?;
+        let mapping = self.map(&pools)?;
+        if mapping.is_numbered() {
+            failure::note(
+                "the rows of each tick are numbered, so an ID holds only until a row of its tick is added or removed",
+            );
+        }
+        if self.to.integer_layout().is_some() {
+            failure::note("no shared store was asked; if a pool issues these IDs, use --to pool:NAME");
+        }
+        let mut out = Printer::new(&mapping);
+        match migration {
+            Some(migration) => migration.write(&pools.kind, &mapping, &mut out)?,
+            None => write_csv(&mapping, &mut out)?,
+        }
+        output::flush(&mut out.buffer)
+    }
+
+    fn map(&self, pools: &Pools) -> Result<Mapping> {
+        let rows = Backfill::on_node(&pools.kind, &self.fields)?;
+        let mut rows = self.salt.as_deref().into_iter().try_fold(rows, Backfill::with_salt)?;
+        let fence = rows.node().and_then(|node| pools.fence(node));
+        let mut times = self.times.reader()?;
+        let mut table = Table::open(&self.file, &self.format, &[&self.key, &self.time])?;
+        let (key, time) = (table.column(&self.key)?, table.column(&self.time)?);
+        while let Some(row) = table.next()? {
+            let at_row = |error: Error| error.within(format_args!("row {}", row.number()));
+            let created = times.read(row.cell(time)).map_err(at_row)?;
+            fence.iter().try_for_each(|fence| fence.check(created)).map_err(at_row)?;
+            rows.push(row.cell(key), created)?;
+        }
+        Ok(rows.finish()?)
+    }
+}
+
+/// Standard output, in chunks.
+struct Printer {
+    buffer: Vec<u8>,
+    progress: Progress,
+    is_terminal: bool,
+}
+
+impl Printer {
+    fn new(mapping: &Mapping) -> Self {
+        let progress = Progress::of_ids(mapping.iter().len() as u64);
+        Self { buffer: Vec::new(), progress, is_terminal: std::io::stdout().is_terminal() }
+    }
+
+    fn text(&mut self, text: &str) {
+        self.buffer.extend_from_slice(text.as_bytes());
+    }
+
+    /// One row's line. Its key is exact, except that a terminal gets control characters escaped.
+    fn row(&mut self, line: String) -> Result {
+        self.text(&if self.is_terminal { printable(&line) } else { line });
+        self.text("\n");
+        self.progress.advance(1);
+        if self.buffer.len() < CHUNK { Ok(()) } else { output::flush(&mut self.buffer) }
+    }
+}
+
+fn write_csv(mapping: &Mapping, out: &mut Printer) -> Result {
+    out.text("old,new\n");
+    let mut has_formula = false;
+    for (key, id) in mapping.iter() {
+        has_formula |= key.starts_with(['=', '+', '-', '@']) && key.parse::<i128>().is_err();
+        let is_plain = !key.contains([',', '"', '\n', '\r']);
+        out.row(if is_plain {
+            format!("{key},{id}")
+        } else {
+            format!("\"{}\",{id}", key.replace('"', "\"\""))
+        })?;
+    }
+    if has_formula {
+        failure::note("a spreadsheet would take some of these keys for formulas; import the column as text");
+    }
+    Ok(())
+}
