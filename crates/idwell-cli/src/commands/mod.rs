@@ -1,5 +1,8 @@
 //! The commands, each with its own flags and help.
 
+mod annotate;
+mod audit;
+mod backfill;
 mod card;
 mod convert;
 mod diagram;
@@ -7,9 +10,11 @@ mod explain;
 mod generate;
 mod inspect;
 mod making;
+mod man;
 mod plan;
 mod pool;
 mod range;
+mod scan;
 mod serve;
 
 use clap::CommandFactory;
@@ -24,8 +29,13 @@ pub enum Command {
     Range(Box<range::Args>),
     Explain(explain::Args),
     Plan(plan::Args),
+    Annotate(Box<annotate::Args>),
+    Backfill(Box<backfill::Args>),
+    Audit(Box<audit::Args>),
+    Scan(scan::Args),
     Pool(pool::Args),
     Serve(Box<serve::Args>),
+    Man(man::Args),
     /// Print a completion script for a shell
     #[command(
         after_help = "Example:\n  idwell completions bash > ~/.local/share/bash-completion/completions/idwell"
@@ -45,8 +55,13 @@ impl Command {
             Self::Range(args) => args.run(),
             Self::Explain(args) => args.run(),
             Self::Plan(args) => args.run(),
+            Self::Backfill(args) => args.run(),
+            Self::Audit(args) => args.run(),
+            Self::Scan(args) => args.run(),
+            Self::Annotate(args) => args.run(),
             Self::Pool(args) => args.run(),
             Self::Serve(args) => args.run(),
+            Self::Man(args) => args.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut crate::Cli::command(), "idwell", &mut script);

@@ -1,13 +1,20 @@
 //! The binary, tested from outside.
 #![cfg(unix)]
 
+mod annotate;
+mod audit;
+mod backfill;
+mod backfill_sql;
 mod convert;
 mod design;
 mod generate;
 mod inspect;
+mod man;
 mod pools;
 mod processes;
 mod range;
 mod range_sql;
+mod scan;
 mod support;
+mod tables;
 mod test_data;

@@ -94,9 +94,9 @@ pub(super) fn stands_apart(text: &[u8], span: &Range<usize>) -> bool {
 pub(super) fn is_bare_integer(text: &[u8], span: &Range<usize>) -> bool {
     let (before, after) = (&text[..span.start], &text[span.end..]);
     let opens = match before {
-        [.., b'_'] => false,
         [.., b'.', b'.'] => true,
-        [.., c, b'.' | b'-' | b'+'] => c.is_ascii_alphabetic(),
+        [.., b'_' | b'.'] => false,
+        [.., c, b'-' | b'+'] => c.is_ascii_alphabetic(),
         _ => true,
     };
     opens

@@ -89,9 +89,19 @@ fn a_part_of_a_longer_token_is_no_id() {
             assert_eq!(found(setting.replace('@', id)), [""; 0], "{setting} {id}");
         }
     }
-    for setting in
-        ["0.@", "@.5", " -@", "+@", "v_@", "@_v", "0x@", "@ ns", "dd.trace_id=@", r#""spanId": "@""#]
-    {
+    for setting in [
+        "0.@",
+        "f.llvm.@",
+        "@.5",
+        " -@",
+        "+@",
+        "v_@",
+        "@_v",
+        "0x@",
+        "@ ns",
+        "dd.trace_id=@",
+        r#""spanId": "@""#,
+    ] {
         assert_eq!(found(setting.replace('@', SNOWFLAKE)), [""; 0], "{setting}");
     }
 }
