@@ -23,16 +23,22 @@ pub fn wrong_type(value: &Object, wanted: &str) -> PyErr {
     PyTypeError::new_err(format!("expected {wanted}, not {}", value.get_type()))
 }
 
+/// What `str` makes of it.
+pub fn text(value: &Object) -> PyResult<String> {
+    let text = sys::call(value.py().get_type::<PyString>().as_any(), (value,))?;
+    Ok(text.cast::<PyString>()?.to_string_lossy().into_owned())
+}
+
 /// An aware `datetime`, or a text as the command line reads it.
 pub fn time(value: &Object) -> PyResult<Timestamp> {
     if let Ok(text) = value.cast::<PyString>() {
         return text.to_cow()?.parse().map_err(raise);
     }
     let time = value.cast::<PyDateTime>().map_err(|_| wrong_type(value, "a datetime or an RFC 3339 text"))?;
-    if time.call_method0("utcoffset")?.is_none() {
+    if sys::call(&time.getattr("utcoffset")?, ())?.is_none() {
         return Err(bad_argument("a datetime without a time zone names no instant; give it a tzinfo"));
     }
-    let since = time.sub(epoch(value.py())?)?.cast_into::<PyDelta>()?;
+    let since = sys::call(&time.getattr("__sub__")?, (epoch(value.py())?,))?.cast_into::<PyDelta>()?;
     let us = i128::from(since.get_days()) * DAY_US
         + i128::from(since.get_seconds()) * 1_000_000
         + i128::from(since.get_microseconds());

@@ -28,7 +28,7 @@ fn to_python<'py>(py: Python<'py>, reading: &Reading) -> PyResult<Object<'py>> {
         fields,
         notes,
     );
-    py.import("idwell._reading")?.getattr("Reading")?.call1(parts)
+    crate::sys::call(&py.import("idwell._reading")?.getattr("Reading")?, parts)
 }
 
 fn read<'py>(inspector: &Inspector, id: &Object<'py>) -> PyResult<idwell::Result<Vec<Reading>>> {
@@ -40,7 +40,7 @@ fn read<'py>(inspector: &Inspector, id: &Object<'py>) -> PyResult<idwell::Result
     if id.is_none() || id.is_instance_of::<pyo3::types::PyBytes>() {
         return Err(convert::wrong_type(id, "an ID or its text"));
     }
-    Ok(inspector.read(&id.str()?.to_string_lossy()))
+    Ok(inspector.read(&convert::text(id)?))
 }
 
 /// Every plausible reading of an ID, the likeliest first: none for a text that is no ID.
@@ -80,7 +80,7 @@ pub fn bounds<'py>(
 ) -> PyResult<(Object<'py>, Option<Object<'py>>)> {
     let text = |time: &Object| match time.cast::<pyo3::types::PyDateTime>() {
         Ok(_) => convert::time(time).map(|time| time.to_string()),
-        Err(_) => time.str().map(|text| text.to_string()),
+        Err(_) => convert::text(time),
     };
     let zone = idwell::internal::parse_zone(tz).map_err(raise)?;
     let range =

@@ -1,10 +1,10 @@
-//! Making a `uuid.UUID` without running its `__init__`, which costs many times what the ID does.
+//! What needs Python's C API itself: making a `uuid.UUID` without its slow `__init__`, and calling Python code.
 #![allow(unsafe_code)]
 
 use idwell::Uuid;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyString, PyType};
+use pyo3::types::{PyString, PyTuple, PyType};
 use pyo3::{ffi, intern};
 
 struct Parts {
@@ -42,4 +42,36 @@ pub fn new_uuid(py: Python<'_>, id: Uuid) -> PyResult<Bound<'_, PyAny>> {
     set(intern!(py, "int"), id.as_u128().into_pyobject(py)?.as_any())?;
     set(intern!(py, "is_safe"), unknown_safety.bind(py))?;
     Ok(uuid)
+}
+
+/// Calls what may run Python code.
+///
+/// Before 3.14, Python ends a daemon thread that runs code during exit by unwinding it, and that aborts the process
+/// when it reaches Rust's frames. Such a thread stops here for good instead, as it does in PyO3's own waits.
+pub fn call<'py>(
+    function: &Bound<'py, PyAny>,
+    arguments: impl IntoPyObject<'py, Output = Bound<'py, PyTuple>, Error: Into<PyErr>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    unsafe extern "C-unwind" {
+        fn PyObject_CallObject(
+            function: *mut ffi::PyObject,
+            arguments: *mut ffi::PyObject,
+        ) -> *mut ffi::PyObject;
+    }
+    struct Hang;
+    impl Drop for Hang {
+        fn drop(&mut self) {
+            loop {
+                std::thread::park();
+            }
+        }
+    }
+
+    let arguments = arguments.into_pyobject(function.py()).map_err(Into::into)?;
+    let hang = Hang;
+    // SAFETY: both are live objects, the second is a tuple, and this thread is attached to the interpreter.
+    let result = unsafe { PyObject_CallObject(function.as_ptr(), arguments.as_ptr()) };
+    std::mem::forget(hang);
+    // SAFETY: the call returned a new reference, or null with an exception set.
+    unsafe { Bound::from_owned_ptr_or_err(function.py(), result) }
 }

@@ -92,7 +92,7 @@ def test_ctrl_c_ends_a_wait(python: Callable[..., str], call: str) -> None:
 
 
 @pytest.mark.usefixtures("holder")
-def test_a_process_exits_cleanly_while_a_daemon_thread_waits(python: Callable[..., str]) -> None:
+def test_a_process_exits_cleanly_while_daemon_threads_are_in_calls(python: Callable[..., str]) -> None:
     source = """
         import contextlib, threading, time, idwell
 
@@ -101,6 +101,11 @@ def test_a_process_exits_cleanly_while_a_daemon_thread_waits(python: Callable[..
                 with contextlib.suppress(idwell.Closed):
                     waiter.generate()
 
+        def read():
+            while True:
+                idwell.inspect(idwell.uuid7())
+
+        threading.Thread(target=read, daemon=True).start()
         threading.Thread(target=wait, args=[idwell.connect("local").open("orders", wait=3600)], daemon=True).start()
         time.sleep(0.1)
         print("ending")
