@@ -67,6 +67,13 @@ impl MariaDb {
         run(self.client(sql).arg(DATABASE))
     }
 
+    /// [`DATABASE`] as SQL that [`MariaDb::sql`] can run.
+    pub fn dump(&self) -> String {
+        let mut command = client("mariadb-dump");
+        command.args(["--no-defaults", "--compact", "--skip-extended-insert", "--user=root", "--socket"]);
+        run(command.args([&self.0[0].scratch.path("socket"), DATABASE]))
+    }
+
     fn client(&self, sql: &str) -> Command {
         let mut command = client("mariadb");
         command.args([

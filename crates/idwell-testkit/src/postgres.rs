@@ -5,7 +5,7 @@ use std::process::Command;
 use rustix::process::Signal;
 
 use crate::scratch::{Scratch, client, output, run};
-use crate::{Certificates, DATABASE, PASSWORD, Port, Process, Server, USER};
+use crate::{Certificates, DATABASE, PASSWORD, Port, Process, Server, USER, with_clock};
 
 /// How a [`Postgres`] differs from the plain one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,6 +16,8 @@ pub struct PostgresOptions<'a> {
     pub tls: Option<&'a Certificates>,
     /// The rules of `pg_hba.conf` for TCP. By default everyone gives a password, by SCRAM.
     pub hba: Option<&'a str>,
+    /// A false clock in UTC, as [`with_clock`] takes it.
+    pub clock: Option<&'a str>,
 }
 
 /// PostgreSQL, where [`USER`] owns [`DATABASE`] and is no superuser.
@@ -47,6 +49,9 @@ impl Postgres {
             command.args([format!("--ssl_cert_file={certificate}"), format!("--ssl_key_file={key}")]);
         }
         command.args(options.settings.iter().map(|setting| format!("--{setting}")));
+        if let Some(clock) = options.clock {
+            with_clock(&mut command, clock).env("TZ", "UTC");
+        }
 
         let server = Self([Process::new(command, Signal::QUIT, port, scratch)]);
         server.revive();
@@ -59,6 +64,16 @@ impl Postgres {
     #[track_caller]
     pub fn sql(&self, sql: &str) -> String {
         run(self.psql(DATABASE).args(["-c", sql]))
+    }
+
+    /// [`DATABASE`] as SQL that [`Postgres::sql`] can run.
+    pub fn dump(&self) -> String {
+        let mut command = client("pg_dump");
+        command.args(["--inserts", "-U", "postgres", "-p", &self.port().to_string(), "-h"]);
+        let dump = run(command.arg(self.0[0].scratch.root()).arg(DATABASE));
+        // A backslash begins a command for psql, which it does not take with `-c`.
+        let is_sql = |line: &&str| !line.is_empty() && !line.starts_with('\\') && !line.starts_with("--");
+        dump.lines().filter(is_sql).collect::<Vec<_>>().join("\n")
     }
 
     /// `psql`, set to connect to `database` as the superuser.
