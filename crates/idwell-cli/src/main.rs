@@ -8,6 +8,8 @@ mod lines;
 mod output;
 mod progress;
 mod store;
+#[cfg(test)]
+mod surface;
 mod table;
 
 use std::process::ExitCode;
