@@ -63,9 +63,10 @@ fn unwrap(text: &str) -> &str {
     wrappers.into_iter().find_map(between).or_else(marked).map_or(text, trim)
 }
 
-/// Whether two column names differ only in case and surrounding spaces.
+/// Whether two column names are spellings of one, as `Created At` and `created_at` are.
 pub fn is_same_name(one: &str, other: &str) -> bool {
-    trim(one).chars().flat_map(char::to_lowercase).eq(trim(other).chars().flat_map(char::to_lowercase))
+    let folded = |name| trim(name).to_lowercase().replace([' ', '-'], "_");
+    folded(one) == folded(other)
 }
 
 /// Whether a name is like `id`, `user_id`, `Order ID` or `userId`.

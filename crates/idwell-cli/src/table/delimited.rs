@@ -6,7 +6,7 @@ use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 use idwell::Error;
 
 use super::cells::{Cells, decode};
-use super::parser::{MAX_COLUMNS, MAX_ROW, Part, Piece, Step, is_row_count, line, ragged};
+use super::parser::{MAX_COLUMNS, MAX_ROW, Part, Piece, Step, is_fence, is_row_count, line, ragged};
 
 #[derive(Clone, Copy, Default)]
 pub struct Shape {
@@ -80,7 +80,7 @@ impl Delimited {
             Part::Other
         } else if std::mem::take(&mut self.shape.header_is_next) {
             Part::Header
-        } else if found == 1 && (is_timing || is_row_count(&bytes[..piece.body])) {
+        } else if found == 1 && (is_timing || is_fence(bytes) || is_row_count(&bytes[..piece.body])) {
             self.is_past_footer = true;
             Part::Other
         } else if found < width && !pads_rows {

@@ -7,8 +7,8 @@ use idwell::Error;
 use super::aligned::{Aligned, is_rule};
 use super::cells::{Cells, is_same_name, names_an_id, value_of};
 use super::delimited::{Delimited, Shape};
-use super::json::Json;
-use super::parser::{Parser, is_row_count, line};
+use super::json::{Json, is_remark};
+use super::parser::{Parser, is_fence, is_row_count, line};
 use super::{Format, TableFlags};
 
 /// How many lines or records are looked at. The header is among them.
@@ -29,6 +29,11 @@ struct Record {
 }
 
 pub fn detect(head: &[u8], is_all: bool, flags: &TableFlags, wanted: &[&str]) -> idwell::Result<Found> {
+    if is_all && head.trim_ascii().is_empty() {
+        return Err(
+            Error::id("the file is empty").with_help("check that the export succeeded and found rows")
+        );
+    }
     let may_be = |format| flags.format.map_or(flags.delimiter.is_none(), |stated| stated == format);
     if may_be(Format::Json) && (flags.format.is_some() || looks_like_json(head)) {
         return Ok(Found { parser: Parser::Json(Json::default()), start: 0, has_title: false });
@@ -85,7 +90,7 @@ pub fn detect(head: &[u8], is_all: bool, flags: &TableFlags, wanted: &[&str]) ->
         let is_split = width > 1 && !hides_header && (has_header || 2 * agreeing > table.len());
         let score = (is_wanted, is_split, delimiter.is_none(), agreeing, width);
         let shape = Shape { header_is_next: has_header, width, widest, ..shape };
-        (score, shape, table.first().filter(|_| first > 0).map_or(from, |record| record.start), first > 0)
+        (score, shape, table.first().map_or(from, |record| record.start), first > 0)
     };
     let best = delimiters.into_iter().map(judge).max_by_key(|(score, ..)| *score);
     let (_, shape, start, has_title) = best.unwrap_or_default();
@@ -93,7 +98,10 @@ pub fn detect(head: &[u8], is_all: bool, flags: &TableFlags, wanted: &[&str]) ->
 }
 
 /// A UUID in braces and a title in brackets begin like JSON.
-fn looks_like_json(head: &[u8]) -> bool {
+fn looks_like_json(mut head: &[u8]) -> bool {
+    while is_remark(head) {
+        head = line(head, 0, true).map_or(&[], |piece| head[piece.length..].trim_ascii_start());
+    }
     let mut marks = head.iter().filter(|c| !c.is_ascii_whitespace());
     matches!(
         (marks.next(), marks.next()),
@@ -155,7 +163,8 @@ fn records(shape: Shape, head: &[u8], mut start: usize, is_all: bool) -> Vec<Rec
     while start < head.len() && records.len() < LOOK {
         cells.clear();
         let Ok(Some(piece)) = parser.split(&head[start..], is_all, &mut cells) else { break };
-        let is_gap = cells.is_blank() || is_row_count(&head[start..start + piece.body]);
+        let text = &head[start..start + piece.body];
+        let is_gap = cells.is_blank() || is_row_count(text) || is_fence(text);
         if !is_gap {
             records.push(Record { start, cells: cells.texts().map(String::from).collect(), is_after_gap });
         }

@@ -10,7 +10,7 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::cells::{Cells, decode, trim};
-use super::parser::{MAX_COLUMNS, Part, Piece, Step};
+use super::parser::{MAX_COLUMNS, Part, Piece, Step, is_fence, line};
 
 const MAX_DEPTH: usize = 128;
 
@@ -57,6 +57,7 @@ impl Json {
             (_, b'\r') if bytes.len() == 1 && !is_all => return Ok(None),
             (_, b'\r') if bytes.starts_with(b"\r\n") => return other(2),
             (_, first) if first.is_ascii_whitespace() => return other(1),
+            _ if is_remark(bytes) => return Ok(line(bytes, 0, is_all)),
             (Place::Outside, b'[') => Place::ArrayStart,
             (Place::AfterValue, b',') => Place::AfterComma,
             (Place::ArrayStart | Place::AfterValue | Place::AfterComma, b']') => Place::Outside,
@@ -108,6 +109,10 @@ impl Json {
         }
         Ok(if members.is_empty() { Part::Other } else { Part::Row })
     }
+}
+
+pub fn is_remark(line: &[u8]) -> bool {
+    line.starts_with(b"#") || line.starts_with(b"//") || is_fence(line)
 }
 
 fn cut_short() -> Error {

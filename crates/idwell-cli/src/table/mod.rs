@@ -18,8 +18,9 @@ use std::ops::Range;
 use std::path::Path;
 
 use idwell::Error;
+use idwell::internal::quoted;
 
-use self::cells::{Cells, value_of};
+use self::cells::{Cells, names_an_id, value_of};
 pub use self::kind::{is_uuid, kind_of};
 use self::parser::{MAX_ROW, Parser, Part, Piece};
 pub use self::rewrite::{Additions, NewColumn};
@@ -130,6 +131,18 @@ impl Table {
                     let line = table.window.line_at(title);
                     failure::note(&format!(
                         "the table begins on line {line}; what stands above is taken for a title"
+                    ));
+                }
+                // A damaged ID at the top of a list looks like a header.
+                if let [name] = &table.names[..]
+                    && !names_an_id(name)
+                    && wanted.is_empty()
+                    && flags.header_line.is_none()
+                    && matches!(table.parser, Parser::Delimited(_))
+                {
+                    failure::note(&format!(
+                        "{} is taken for a header; if it is a row, pass --no-header",
+                        quoted(name)
                     ));
                 }
                 return Ok(table);

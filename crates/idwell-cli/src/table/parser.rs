@@ -81,6 +81,11 @@ pub fn is_row_count(line: &[u8]) -> bool {
     matches!(line.trim_ascii(), [b'(', b'0'..=b'9', .., last, b')'] if !last.is_ascii_digit())
 }
 
+/// A line that opens or closes a block of code in Markdown.
+pub fn is_fence(line: &[u8]) -> bool {
+    line.starts_with(b"```")
+}
+
 pub fn ragged(found: usize, width: usize) -> Error {
     let plural = if found == 1 { "" } else { "s" };
     Error::id(format!("the row has {found} cell{plural}, but the table has {width} columns"))

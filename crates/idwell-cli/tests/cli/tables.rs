@@ -40,6 +40,8 @@ fn every_form_gives_the_same_rows_with_or_without_a_stated_column() {
         "id|note\n#|a\n@|b\n(2 rows)\n",
         "id\n#\nNULL\n'@\n",
         "#\n@\n",
+        "```csv\nid,note\n#,a\n@,b\n```\n",
+        "// orders\n```json\n{\"id\":#}\n{\"id\":@}\n```\n",
         "db=> select 1;\n note |         id\n------+--------------------\n 가|b | #\n c   +| @\n d    | \n(2 rows)\n\nTime: 1 ms\n",
         "  id\n------\n #\n @\n(2개 행)\n",
         "+------+--------------------+\n| note | id                 |\n+------+--------------------+\n| a|b  | # |\n| c\nd  | @ |\n+------+--------------------+\n2 rows in set (0.00 sec)\n",
@@ -57,6 +59,15 @@ fn every_form_gives_the_same_rows_with_or_without_a_stated_column() {
             );
         }
     }
+}
+
+#[test]
+fn a_column_is_found_by_any_spelling_or_by_number() {
+    for flags in ["--column order_id", "--column 2"] {
+        assert_eq!(times(&read(flags, expand("id, Order ID\n#,@\n"))), TIMES[1..]);
+    }
+    read("--column id", expand("id,id\n#,@\n")).assert_refused(2, "1 or 2");
+    read("--column key", expand("id,a\n#,@\n")).assert_refused(2, r#"its columns are "id", "a""#);
 }
 
 #[test]
@@ -79,6 +90,7 @@ fn a_first_row_is_never_lost_as_a_header_or_a_title() {
     {
         assert_eq!(times(&read("", expand(form))), TIMES, "{form:?}");
     }
+    assert!(read("", expand("#x\n@\n")).stderr.contains("--no-header"));
     assert!(read("--no-header", expand("oops\n#\n")).stderr.contains("row 1"));
     assert!(read("--header-line 2", expand("#\nkey\n@\n")).stdout.contains("key_time"));
 }
@@ -108,6 +120,7 @@ fn damage_is_named_with_its_line() {
         ("{\"id\":#,\"id\":@}\n", "twice"),
         (" id\n----\n #\n(1 row)\n\n id\n----\n @\n", "a second table"),
         ("-[ RECORD 1 ]\nid | #\n", "expanded"),
+        ("\n", "the file is empty"),
         ("PK\x03\x04\x14\0\0\0", ".xlsx"),
     ] {
         let outcome = read("--column id", expand(form));
