@@ -1,6 +1,7 @@
 """Fails if a line of a record in api/ no longer holds, or if something public is not recorded."""
 
 import argparse
+import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -53,7 +54,10 @@ def main() -> None:
     names = arguments.records or sorted({*SURFACES, *(path.stem for path in Path("api").glob("*.txt"))})
     if unknown := [name for name in names if name not in SURFACES]:
         parser.error(f"{unknown[0]} is none of {', '.join(SURFACES)}")
-    verdicts = [check(name, arguments.update) for name in names]
+    try:
+        verdicts = [check(name, arguments.update) for name in names]
+    except subprocess.CalledProcessError as failure:
+        sys.exit(f"error: {' '.join(failure.cmd)} failed")
     sys.exit(0 if all(verdicts) else 1)
 
 
