@@ -106,6 +106,7 @@ impl Serialize for PoolInfo {
             map.serialize_entry("window_ms", &self.window.as_millis())?;
             map.serialize_entry("max_drift_ms", &self.max_drift.as_millis())?;
             map.serialize_entry("floor", &self.floor)?;
+            map.serialize_entry("first_floor", &self.first_floor)?;
             map.serialize_entry("ends", &layout.ends())?;
             map.serialize_entry("life_left_s", &self.life_left.map(|left| left.as_secs()))?;
         } else {

@@ -35,7 +35,7 @@ mod protocol;
 mod record;
 mod store;
 
-pub use idwell::{Error, ErrorKind, Id64, Kind, Layout, Result};
+pub use idwell::{Error, ErrorKind, Id64, Kind, Layout, Result, Timestamp};
 
 pub use crate::connection::{Connection, connect};
 pub use crate::generator::{Generator, Health, SpanHealth};

@@ -11,6 +11,7 @@ const MAX_SLOTS: usize = 256;
 
 /// The settings of a new pool. They are kept in the store, so its generators cannot disagree.
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct PoolOptions {
     pub(crate) past: Option<u64>,
     pub(crate) node_range: Option<RangeInclusive<u64>>,
@@ -60,6 +61,7 @@ impl PoolOptions {
 
 /// The settings of one generator.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct OpenOptions {
     pub(crate) fields: Vec<(String, u64)>,
     pub(crate) wait: Duration,

@@ -45,7 +45,6 @@ pub(crate) struct PoolRecord {
     /// No reservation starts below this tick or ticket.
     pub floor: u64,
     /// The tick or ticket at which the pool began. An advance leaves it alone.
-    #[serde(default)]
     pub first_floor: u64,
     /// The ID given at creation, kept to tell whether a second creation is the same.
     pub past: Option<u64>,
@@ -72,7 +71,8 @@ impl Pool {
         };
         let ((first, last), last_node) =
             (pool.record.nodes, pool.layout.as_ref().map_or(0, IntegerLayout::last_node));
-        let in_range = first <= last && last <= last_node && pool.record.floor.max(pool.record.first_floor) <= LIMIT;
+        let in_range =
+            first <= last && last <= last_node && pool.record.floor.max(pool.record.first_floor) <= LIMIT;
         if in_range && WINDOWS.contains(&pool.window()) && DRIFTS.contains(&pool.max_drift()) {
             Ok(pool)
         } else {

@@ -70,6 +70,14 @@ impl fmt::Display for Id {
     }
 }
 
+/// As its text. It does not deserialize, since a text alone does not tell its kind.
+#[cfg(feature = "serde")]
+impl serde::Serialize for Id {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 /// A Snowflake or a ticket. It is below 2^63, so it fits a database's `bigint`.
 ///
 /// It serializes as a string, because JavaScript rounds numbers above 2^53.

@@ -23,23 +23,23 @@
 //! | make Snowflakes on a node number that you assign | [`Snowflakes`] |
 //! | make Snowflakes on leased node numbers, or tickets | the `idwell-pool` crate |
 //! | make repeatable test data | [`Seeded`] |
-//! | give old rows IDs that carry their times | [`Backfill`] |
-//! | write an ID in another form or byte order | [`Converter`] |
+//! | give old rows IDs that carry their times | [`backfill`] |
+//! | write an ID in another form or byte order | [`convert`] |
 //! | find the IDs of a period | [`IdRange`] |
-//! | find IDs in a log or other text | [`Scanner`] |
+//! | find IDs in a log or other text | [`scan`] |
 //! | read an ID | [`inspect`], [`Inspector`], [`Layout::decode`] |
-//! | check a column of IDs for duplicates and their cause | [`Auditor`] |
-//! | learn a kind's limits, or design a layout | [`Explanation`], [`Needs`] |
+//! | check a column of IDs for duplicates and their cause | [`audit`] |
+//! | learn a kind's limits, or design a layout | [`explain`], [`plan`] |
 //!
 //! The `serde` feature makes the ID types serialize as strings.
 
-mod backfill;
-mod audit;
+pub mod audit;
+pub mod backfill;
 mod codec;
-mod convert;
+pub mod convert;
 mod entropy;
 mod error;
-mod explain;
+pub mod explain;
 mod format;
 mod id;
 mod inspect;
@@ -48,9 +48,9 @@ mod layout;
 mod maker;
 mod objectid;
 mod ordered;
-mod plan;
+pub mod plan;
 mod range;
-mod scan;
+pub mod scan;
 mod snowflake;
 mod sql;
 mod sys;
@@ -61,14 +61,7 @@ pub mod uuid;
 
 pub use ::uuid::Uuid;
 
-pub use crate::audit::{
-    Audit, Auditor, BackwardStep, Duplicate, Imbalance, InvalidValue, NodeActivity, Rounding, RowOrder,
-};
-
-pub use crate::backfill::{Backfill, Mapping};
-pub use crate::convert::{Converter, Form};
 pub use crate::error::{Error, ErrorKind, Result};
-pub use crate::explain::{Answer, Explanation, Odds, Verdict};
 pub use crate::format::{Role, Segment};
 pub use crate::id::{Id, Id64};
 pub use crate::inspect::{Inspector, Reading, inspect};
@@ -76,9 +69,7 @@ pub use crate::kind::Kind;
 pub use crate::layout::Layout;
 pub use crate::maker::{Maker, MakerOptions, Seeded};
 pub use crate::objectid::ObjectId;
-pub use crate::plan::{Headroom, Needs, Plan, Shortfall};
 pub use crate::range::IdRange;
-pub use crate::scan::{Hit, Scanner};
 pub use crate::snowflake::Snowflakes;
 pub use crate::textual::ksuid::Ksuid;
 pub use crate::textual::nanoid::NanoId;

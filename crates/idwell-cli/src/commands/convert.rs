@@ -3,7 +3,8 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
-use idwell::{Converter, Error, Form};
+use idwell::Error;
+use idwell::convert::{Converter, Form};
 
 use crate::failure::{self, Failure, Result, Status};
 use crate::store::Store;

@@ -1,6 +1,6 @@
 //! A kind's bits, drawn as boxes to scale.
 
-use idwell::Explanation;
+use idwell::explain::Explanation;
 
 use crate::output::{FAINT, labelled, style_of};
 

@@ -1,7 +1,8 @@
 //! `idwell explain`
 
+use idwell::explain::{Answer, Explanation, Verdict};
 use idwell::internal::rough;
-use idwell::{Answer, Explanation, Kind, Timestamp, Verdict};
+use idwell::{Kind, Timestamp};
 
 use super::diagram;
 use crate::args;

@@ -1,6 +1,8 @@
 //! `idwell plan`
 
-use idwell::{Error, Explanation, Needs, Plan};
+use idwell::Error;
+use idwell::explain::Explanation;
+use idwell::plan::{Needs, Plan};
 
 use super::diagram;
 use crate::args;

@@ -4,8 +4,9 @@ use std::fmt::Write as _;
 use std::io::{ErrorKind, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
+use idwell::Kind;
 use idwell::internal::{printable, write_inspection, write_json_string};
-use idwell::{Hit, Kind, Scanner};
+use idwell::scan::{Hit, Scanner};
 
 use crate::args;
 use crate::failure::{self, Failure, Result, Status};

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
 
+use idwell::convert::{Converter, Form};
 use idwell::internal::quoted;
-use idwell::{Converter, Error, Form, Kind, Timestamp};
+use idwell::{Error, Kind, Timestamp};
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 

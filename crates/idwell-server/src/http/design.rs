@@ -3,8 +3,10 @@
 use axum::extract::State;
 use axum::http::Uri;
 use axum::response::Response;
+use idwell::explain::Explanation;
 use idwell::internal::{parse_count, quoted};
-use idwell::{Error, Explanation, Kind, Needs, Result};
+use idwell::plan::Needs;
+use idwell::{Error, Kind, Result};
 
 use super::{Shared, answer, design_shapes as shapes, json, openapi, parameters, tail};
 use crate::service::Service;

@@ -147,6 +147,7 @@ struct Pool {
     window_ms: Option<u64>,
     max_drift_ms: Option<u64>,
     floor: Option<String>,
+    first_floor: Option<String>,
     ends: Option<String>,
     life_left_s: Option<u64>,
     next_ticket: Option<String>,

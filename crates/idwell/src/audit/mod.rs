@@ -36,7 +36,7 @@ const MAX_ROWS: usize = u32::MAX as usize - 1;
 /// It needs time and memory in proportion to the rows.
 ///
 /// ```
-/// let mut auditor = idwell::Auditor::new("discord".parse()?)?;
+/// let mut auditor = idwell::audit::Auditor::new("discord".parse()?)?;
 /// for cell in ["175928847299117063", "175928847299117064", "175928847299117063"] {
 ///     auditor.push(cell)?;
 /// }

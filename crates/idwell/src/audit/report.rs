@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::{Id, Timestamp};
 
-/// The outcome of an [`Auditor`](crate::Auditor).
+/// The outcome of an [`Auditor`](crate::audit::Auditor).
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Audit {

@@ -19,7 +19,8 @@ use crate::{Error, ErrorKind, Id, Kind, Result, Timestamp};
 /// This type asks no store. For Snowflakes, pin a node that no generator has used at the rows' times.
 ///
 /// ```
-/// use idwell::{Backfill, Kind};
+/// use idwell::backfill::Backfill;
+/// use idwell::Kind;
 ///
 /// let mut rows = Backfill::new(&Kind::Uuid7)?.with_salt("users")?;
 /// rows.push("10", "2020-01-01".parse()?)?;

@@ -7,10 +7,11 @@ use crate::text::quoted;
 use crate::time::scale::Scale;
 use crate::{Error, ErrorKind, Kind, Result};
 
-/// A way to write an ID, for a [`Converter`](crate::Converter). It parses from its name, or from any [`Kind`]'s.
+/// A way to write an ID, for a [`Converter`](crate::convert::Converter). It parses from its name, or from any [`Kind`]'s.
 ///
 /// ```
-/// use idwell::{Form, Kind};
+/// use idwell::convert::Form;
+/// use idwell::Kind;
 ///
 /// assert_eq!("guid-bytes".parse::<Form>()?, Form::GuidBytes);
 /// assert_eq!("v6".parse::<Form>()?, Form::Kind(Kind::Uuid6));

@@ -16,7 +16,8 @@ use crate::{Error, ErrorKind, Kind, Result, TypeId, Uuid};
 /// Rewrites IDs in one [`Form`]. It refuses to guess a byte order, or to drop a bit.
 ///
 /// ```
-/// use idwell::{Converter, Form, Kind};
+/// use idwell::convert::{Converter, Form};
+/// use idwell::Kind;
 ///
 /// let to_uuid = Converter::to(Kind::Uuid)?;
 /// assert_eq!(to_uuid.convert("01ARYZ6S41TSV4RRFFQ69G5FAV")?, "01563df3-6481-d676-4c61-efb99302bd5b");

@@ -18,7 +18,8 @@ static TICKET: Format = format_of!("ticket", None, [Segment::new("counter", Role
 /// A kind's bits and limits. With the `serde` feature, it serializes as the JSON of `idwell explain`.
 ///
 /// ```
-/// use idwell::{Explanation, Kind};
+/// use idwell::explain::Explanation;
+/// use idwell::Kind;
 ///
 /// let twitter = Explanation::of(&"twitter".parse()?)?;
 /// assert_eq!((twitter.nodes(), twitter.ids_per_second()), (Some(1024), Some(4_096_000.0)));

@@ -39,6 +39,7 @@ pub fn inspect(text: &str) -> Vec<Reading> {
 /// # Ok::<(), idwell::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Inspector {
     kind: Option<Kind>,
     near: Option<Timestamp>,

@@ -41,6 +41,7 @@ impl Maker {
     }
 
     /// Whether every ID is the same, as for Nil, Max, a name or given data.
+    #[doc(hidden)]
     pub fn is_constant(&self) -> bool {
         matches!(self.recipe, Recipe::Constant(_))
     }

@@ -5,6 +5,7 @@ use crate::{Error, Kind, Result, Timestamp, Uuid};
 
 /// Options for a [`Maker`](crate::Maker) or [`Seeded`](crate::Seeded). One that the kind cannot use is an error, never ignored.
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct MakerOptions {
     pub(super) at: Option<Timestamp>,
     pub(super) node: Option<[u8; 6]>,

@@ -14,10 +14,10 @@ const MAX_YEARS: f64 = 10_000.0;
 /// What a layout must allow.
 ///
 /// ```
-/// let plan = idwell::Needs::new(200, 50_000, 30.0)?.plan().unwrap();
+/// let plan = idwell::plan::Needs::new(200, 50_000, 30.0)?.plan().unwrap();
 /// assert!(plan.nodes() >= 200 && plan.ids_per_second() >= 50_000.0 && plan.years() >= 30.0);
 ///
-/// let shortfall = idwell::Needs::new(200, 50_000, 30.0)?.javascript(true).plan().unwrap_err();
+/// let shortfall = idwell::plan::Needs::new(200, 50_000, 30.0)?.javascript(true).plan().unwrap_err();
 /// assert_eq!(shortfall.missing_bits(), 1);
 /// # Ok::<(), idwell::Error>(())
 /// ```

@@ -28,9 +28,9 @@ const PIECE: usize = 64 * 1024;
 ///
 /// ```
 /// let mut found = Vec::new();
-/// let mut keep = |hit: idwell::Hit| found.push((hit.line(), hit.readings()[0].kind().to_owned()));
+/// let mut keep = |hit: idwell::scan::Hit| found.push((hit.line(), hit.readings()[0].kind().to_owned()));
 ///
-/// let mut scanner = idwell::Scanner::new();
+/// let mut scanner = idwell::scan::Scanner::new();
 /// scanner.feed(b"started at 1748255130718\nGET /orders/01970c20-445e-", &mut keep);
 /// scanner.feed(b"7d81-baca-41b6f867d37b", &mut keep);
 /// scanner.finish(&mut keep);

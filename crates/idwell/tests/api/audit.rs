@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use idwell::{Audit, Auditor, Id, Kind, Maker, MakerOptions, Rounding, RowOrder, Seeded};
+use idwell::audit::{Audit, Auditor, Rounding, RowOrder};
+use idwell::{Id, Kind, Maker, MakerOptions, Seeded};
 
 use crate::at;
 

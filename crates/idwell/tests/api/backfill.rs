@@ -1,6 +1,7 @@
 //! New IDs for old rows.
 
-use idwell::{Backfill, Id, Kind, Result, Timestamp};
+use idwell::backfill::Backfill;
+use idwell::{Id, Kind, Result, Timestamp};
 use proptest::prelude::*;
 
 const TIME: Timestamp = Timestamp::from_unix_ms(1_577_836_800_123);

@@ -1,6 +1,7 @@
 //! Converting between forms.
 
-use idwell::{Converter, ErrorKind, Form, Result, Uuid};
+use idwell::convert::{Converter, Form};
+use idwell::{ErrorKind, Result, Uuid};
 use proptest::prelude::*;
 
 const ID: &str = "00112233-4455-6677-8899-aabbccddeeff";

@@ -1,6 +1,8 @@
 //! Explaining kinds, and planning layouts.
 
-use idwell::{Answer, Explanation, Id64, Kind, Needs, Snowflakes, Timestamp, Verdict};
+use idwell::explain::{Answer, Explanation, Verdict};
+use idwell::plan::Needs;
+use idwell::{Id64, Kind, Snowflakes, Timestamp};
 use proptest::prelude::*;
 
 use crate::{at, seeded};

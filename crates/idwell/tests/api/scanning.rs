@@ -1,6 +1,7 @@
 //! Finding IDs in free text.
 
-use idwell::{Hit, Inspector, Kind, MakerOptions, Scanner, Seeded};
+use idwell::scan::{Hit, Scanner};
+use idwell::{Inspector, Kind, MakerOptions, Seeded};
 
 use super::at;
 

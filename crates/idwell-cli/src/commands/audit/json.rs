@@ -1,6 +1,6 @@
 //! An audit, for programs.
 
-use idwell::Audit;
+use idwell::audit::Audit;
 use serde_json::{Map, Value, json};
 
 pub fn of(audit: &Audit) -> Value {

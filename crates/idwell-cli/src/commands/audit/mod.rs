@@ -5,7 +5,8 @@ mod text;
 
 use std::path::PathBuf;
 
-use idwell::{Auditor, Kind, Timestamp};
+use idwell::audit::Auditor;
+use idwell::{Kind, Timestamp};
 
 use crate::failure::{Failure, Result, Status};
 use crate::store::Store;

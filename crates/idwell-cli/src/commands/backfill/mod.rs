@@ -6,8 +6,9 @@ mod postgres;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
+use idwell::backfill::{Backfill, Mapping};
 use idwell::internal::printable;
-use idwell::{Backfill, Error, Kind, Mapping};
+use idwell::{Error, Kind};
 
 use self::fence::Pools;
 use self::postgres::Migration;

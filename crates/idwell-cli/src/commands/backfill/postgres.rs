@@ -2,9 +2,10 @@
 //!
 //! Names and keys reach the server only as literals in temporary tables. The program that uses them is fixed text.
 
+use idwell::backfill::Mapping;
 use idwell::internal::Dialect::Postgres;
 use idwell::internal::quoted;
-use idwell::{Error, Kind, Mapping};
+use idwell::{Error, Kind};
 
 use super::Printer;
 use crate::failure::Result;
