@@ -123,6 +123,12 @@ impl Kind {
         if *self == Self::Tsid { |id| Id::Tsid(id.into()) } else { Id::Integer }
     }
 
+    /// The error for a pool where its layout is needed.
+    pub(crate) fn unresolved(&self) -> Error {
+        Error::argument(format!("only its store knows what {self} issues"))
+            .with_help("give the pool's own kind, which its connection or generator can tell")
+    }
+
     /// The fields of what this kind makes.
     pub(crate) fn format(&self) -> Option<&Format> {
         Some(match self {
@@ -181,8 +187,11 @@ impl FromStr for Kind {
         let named = NAMES.iter().find(|(known, _)| *known == name).map(|(_, kind)| kind.clone());
         named.or_else(|| presets::named(&name).cloned().map(Self::Layout)).ok_or_else(|| {
             let names: Vec<_> = Self::built_in().map(|kind| kind.to_string()).collect();
-            Error::new(ErrorKind::NotFound, format!("there is no kind {}", quoted(text)))
-                .with_help(format!("use a layout, pool:NAME, or one of {}", names.join(", ")))
+            let pool = if check_pool_name(text).is_ok() { text } else { "NAME" };
+            Error::new(ErrorKind::NotFound, format!("there is no kind {}", quoted(text))).with_help(format!(
+                "for a pool write pool:{pool}; or use a layout, or one of {}",
+                names.join(", ")
+            ))
         })
     }
 }

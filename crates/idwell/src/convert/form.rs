@@ -92,9 +92,7 @@ impl Form {
             Self::Kind(Kind::NanoId) => {
                 Err(Error::argument("a NanoID is only text: it has no bytes to write in another form"))
             }
-            Self::Kind(kind @ Kind::Pool(_)) => {
-                Err(Error::argument(format!("only its store knows what {kind} issues")))
-            }
+            Self::Kind(kind @ Kind::Pool(_)) => Err(kind.unresolved()),
             _ => Ok(()),
         }
     }

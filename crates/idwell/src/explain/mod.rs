@@ -11,7 +11,7 @@ use std::time::Duration;
 pub use self::odds::Odds;
 pub use self::verdict::{Answer, Verdict};
 use crate::format::{Format, Role, format_of};
-use crate::{Error, Kind, Layout, Result, Segment, Timestamp};
+use crate::{Kind, Layout, Result, Segment, Timestamp};
 
 static TICKET: Format = format_of!("ticket", None, [Segment::new("counter", Role::Sequence, 63)]);
 
@@ -49,10 +49,7 @@ impl Explanation {
         let format = match (&layout, kind) {
             (Some(layout), _) => &layout.format,
             (None, Kind::Ticket) => &TICKET,
-            (None, _) => kind.format().ok_or_else(|| {
-                Error::argument(format!("only its store knows what {kind} issues"))
-                    .with_help("resolve the pool to its kind first")
-            })?,
+            (None, _) => kind.format().ok_or_else(|| kind.unresolved())?,
         };
         Ok(Self { kind: kind.clone(), format: format.clone(), layout, count: None })
     }

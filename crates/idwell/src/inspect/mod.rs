@@ -123,7 +123,7 @@ impl Inspector {
                 Layout::TSID.decode(integer::parse(text)?)?
             }
             Kind::Tsid => Reading::owning(Layout::TSID.format, Id::Tsid(text.parse()?)),
-            Kind::Pool(_) => return Err(Error::argument(format!("only its store knows what {kind} issues"))),
+            Kind::Pool(_) => return Err(kind.unresolved()),
             _ => {
                 let id = uuid::parse(text)?;
                 let format = formats::of(id);

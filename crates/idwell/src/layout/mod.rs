@@ -138,8 +138,11 @@ impl Layout {
         self.check_fields(fields)?;
         match self.node_fields().find(|name| fields.iter().all(|(given, _)| given.as_ref() != *name)) {
             None => Ok(()),
-            Some(name) => Err(Error::argument(format!("the node field {name} needs a value"))
-                .with_help(format!("pin every node field, as in {name}=0"))),
+            Some(name) => {
+                let all: Vec<_> = self.node_fields().map(|field| format!("{field}=N")).collect();
+                Err(Error::argument(format!("the node field {name} needs a value"))
+                    .with_help(format!("pin each field: {}", all.join(", "))))
+            }
         }
     }
 }

@@ -37,7 +37,7 @@ impl Shapes {
 
     pub fn of(kind: &Kind) -> Result<Self> {
         let integers = match kind {
-            Kind::Pool(_) => return Err(Error::argument(format!("only its store knows what {kind} issues"))),
+            Kind::Pool(_) => return Err(kind.unresolved()),
             Kind::NanoId | Kind::Ticket => {
                 return Err(Error::argument(format!("a {kind} cannot be told from other text"))
                     .with_help("pick them out by their place in the line, and inspect them"));
