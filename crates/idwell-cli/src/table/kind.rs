@@ -39,7 +39,9 @@ pub fn kind_of(sample: &[String], stated: Option<Kind>) -> Result<Kind> {
             Some(fault) => Error::id(format!("the column holds no ID of a known kind: {fault}")),
             None => Error::id("the column holds no IDs to tell their kind from"),
         }
-        .with_help("name the kind or layout with --as, or another column with --column"),
+        .with_help(
+            "name the kind or layout with --as (ticket for serial numbers), or another column with --column",
+        ),
         [(first, ..), ..] => {
             let choices = tally.iter().map(|(kind, _, reading)| match reading.time() {
                 Some(time) => format!("{kind} (from {:.10})", time.to_string()),
