@@ -45,6 +45,9 @@ Exit status:
   3  the store failed or is damaged, or no ID can be issued now";
 
 fn main() -> ExitCode {
+    if let Err(error) = store::check_no_stray_url(std::env::args_os()) {
+        return failure::Failure::from(error).report();
+    }
     let outcome = match Cli::try_parse() {
         Ok(cli) => cli.command.run(),
         Err(error) => return failure::report_usage(&error),

@@ -1,5 +1,6 @@
 //! Choosing the store, and the flags of a generator that leases from it.
 
+use std::ffi::OsString;
 use std::time::Duration;
 
 use idwell::{Error, Kind, Result};
@@ -25,6 +26,10 @@ impl Store {
             self.require_stated("in Kubernetes")?;
         }
         idwell_pool::connect(self.url.as_deref().unwrap_or("local"))
+    }
+
+    pub fn is_stated(&self) -> bool {
+        self.url.is_some()
     }
 
     /// Refuses the default where a store for one host would mislead.
@@ -54,6 +59,27 @@ impl Store {
     pub fn resolve(&self, kind: &Kind) -> Result<Kind> {
         if matches!(kind, Kind::Pool(_)) { self.connect()?.resolve(kind) } else { Ok(kind.clone()) }
     }
+}
+
+/// Refuses a database's URL in the place of an ID, a file or any other value, whose error would echo its password.
+pub fn check_no_stray_url(arguments: impl Iterator<Item = OsString>) -> Result<()> {
+    const SCHEMES: [&str; 8] =
+        ["postgres", "postgresql", "mysql", "mariadb", "etcd", "etcds", "redis", "rediss"];
+    // A name to hash may be any URL, and is never echoed.
+    let takes_url = |flag: &str| matches!(flag, "--store" | "--name");
+    let mut previous = String::new();
+    for argument in arguments.map(|argument| argument.to_string_lossy().to_ascii_lowercase()) {
+        let flag = argument
+            .split_once('=')
+            .filter(|_| argument.starts_with("--"))
+            .map_or(&*previous, |(flag, _)| flag);
+        if !takes_url(flag) && SCHEMES.iter().any(|scheme| argument.contains(&format!("{scheme}://"))) {
+            return Err(Error::argument("a store's URL stands where something else belongs")
+                .with_help("pass it with --store"));
+        }
+        previous = argument;
+    }
+    Ok(())
 }
 
 #[derive(Debug, clap::Args)]

@@ -44,10 +44,11 @@ impl Connection {
                 "window" => options.window(duration(&value, "window")?),
                 "max_drift" => options.max_drift(duration(&value, "max_drift")?),
                 "independent" => options.independent(value.is_truthy()?),
-                _ => {
+                "node_range" => {
                     let (low, high): (Object, Object) = value.extract()?;
                     options.node_range(unsigned(&low, "a node", 63)?..=unsigned(&high, "a node", 63)?)
                 }
+                other => return Err(bad_argument(format!("there is no setting {other}"))),
             };
         }
         let (store, kind) = (self.0.clone(), kind.parse().map_err(raise)?);
@@ -76,7 +77,8 @@ impl Connection {
                 "wait" => options.wait(duration(&value, "wait")?),
                 "spread" => options.spread(value.is_truthy()?),
                 "slots" => options.slots(unsigned(&value, "slots", 32)? as usize),
-                _ => options.block(unsigned(&value, "block", 64)?),
+                "block" => options.block(unsigned(&value, "block", 64)?),
+                other => return Err(bad_argument(format!("there is no setting {other}"))),
             };
         }
         // A name's meaning must not depend on which pools exist, or processes opened at different times would differ.

@@ -50,8 +50,10 @@ impl Stream {
     fn refill(&self) {
         let mut blocks = self.blocks.borrow_mut();
         if !fork::is_current(self.generation.get()) {
-            self.generation.set(fork::generation());
+            // Recorded only after seeding, or a caller who caught its panic would go on with no seed.
+            let generation = fork::generation();
             sys::seed(blocks[..SECRET].as_flattened_mut());
+            self.generation.set(generation);
         }
         keystream([blocks[0], blocks[1]], &mut *blocks);
     }

@@ -100,7 +100,7 @@ pub mod internal {
     pub use crate::kind::check_pool_name;
     pub use crate::layout::integer::{IntegerLayout, Pins};
     pub use crate::range::predicate::{Predicate, Stored};
-    pub use crate::snowflake::gate::{Gate, Plan, Run, Stall, Word};
+    pub use crate::snowflake::gate::{Gate, Run, Word};
     pub use crate::snowflake::pace::{Attempt, Moment, Pace, ahead_of_clock, tick_is_full};
     pub use crate::sql::Dialect;
     pub use crate::sys::fork::{ForkLocal, generation, hold_forks};

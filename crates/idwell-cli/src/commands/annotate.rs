@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(long = "as", value_name = "KIND", value_parser = args::kind)]
     kind: Option<Kind>,
     /// Name the new columns PREFIX_time and so on [default: the ID column's name]
-    #[arg(long)]
+    #[arg(long = "column-prefix")]
     prefix: Option<String>,
     /// Write IDs as ="…", which a spreadsheet does not round; in JSON, as strings
     #[arg(long)]
@@ -103,13 +103,16 @@ impl Args {
         let Some(taken) = clash(wanted) else { return Ok(wanted.into()) };
         let taken = format!("the table already has a column {}", quoted(&taken));
         if self.prefix.is_some() {
-            return Err(Error::argument(taken).with_help("choose another --prefix").into());
+            return Err(Error::argument(taken).with_help("choose another --column-prefix").into());
         }
         let free = (2..)
             .map(|number| format!("{wanted}_{number}"))
             .find(|prefix| clash(prefix).is_none())
             .unwrap_or_default();
-        failure::note(&format!("{taken}, so the new ones begin with {}; --prefix names them", quoted(&free)));
+        failure::note(&format!(
+            "{taken}, so the new ones begin with {}; --column-prefix names them",
+            quoted(&free)
+        ));
         Ok(free)
     }
 }

@@ -86,7 +86,10 @@ impl Args {
             })?;
         } else {
             let mut out = Vec::new();
-            self.ids.iter().try_for_each(|id| session.answer(id, Ok(()), None, &mut out))?;
+            self.ids
+                .iter()
+                .filter(|id| !id.trim().is_empty())
+                .try_for_each(|id| session.answer(id, Ok(()), None, &mut out))?;
             output::flush(&mut out)?;
         }
         if session.has_failed { Err(Failure::quiet(Status::BadData)) } else { Ok(()) }

@@ -99,6 +99,7 @@ impl Making {
     }
 
     pub fn check_none_given(&self, kind: &Kind) -> Result<()> {
+        self.zone.stated()?;
         if self.at.is_some() {
             return Err(Error::argument(format!(
                 "--at is not for {kind}: a lease covers only the present, and an ID for another time could repeat one"

@@ -118,6 +118,11 @@ impl Args {
             Action::Create(create) => self.store.with(|store| {
                 if !store.create(&create.name, &create.kind, &create.options())? {
                     failure::note("the pool was already there, with these settings");
+                } else if store.local_path().is_some() && create.kind.integer_layout().is_some() {
+                    failure::note(&format!(
+                        "ask for pool:{}; a bare {} is a pool of its own, whose IDs may equal these",
+                        create.name, create.kind
+                    ));
                 }
                 store.pool(&create.name)
             })?,

@@ -82,6 +82,9 @@ impl Args {
     pub fn run(self) -> Result {
         let config = self.config()?;
         self.start_log();
+        if config.store.local_path().is_some() {
+            tracing::info!("the store is local, so Snowflakes and tickets are unique on this host alone");
+        }
         allow_descriptors();
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(unable)?;
         let served =

@@ -44,7 +44,12 @@ impl Table {
         };
         let encoding = self.window.source.encoding();
         let mut mark = encoding.mark.to_vec();
+        let is_terminal = std::io::IsTerminal::is_terminal(&std::io::stdout());
         let mut flush = |out: &mut Vec<u8>| {
+            if is_terminal {
+                *out = for_terminal(&decode(out)).into_bytes();
+                return output::flush(out);
+            }
             if let Some(bytes_of) = encoding.utf16 {
                 *out = decode(out).encode_utf16().flat_map(bytes_of).collect();
             }
@@ -62,7 +67,9 @@ impl Table {
                     |&column: &usize| self.cells.places.get(column).is_some_and(|place| !place.is_empty());
                 if let Some(clash) = watched.iter().position(has).filter(|_| piece.part == Part::Row) {
                     let message = format!("row {} already has the key {}", self.rows, quoted(&names[clash]));
-                    return Err(Error::id(message).with_help("name the new columns with --prefix").into());
+                    return Err(Error::id(message)
+                        .with_help("name the new columns with --column-prefix")
+                        .into());
                 }
                 let cells = if piece.part == Part::Header { &names } else { &values };
                 let line =
@@ -198,4 +205,18 @@ fn write_cell(text: &[u8], delimiter: u8, out: &mut Vec<u8>) {
     out.push(b'"');
     out.extend(text.iter().flat_map(|&c| std::iter::repeat_n(c, 1 + usize::from(c == b'"'))));
     out.push(b'"');
+}
+
+/// `text` with its tabs and line ends, and every other control character escaped.
+fn for_terminal(text: &str) -> String {
+    let cells = |line: &str| line.split('\t').map(idwell::internal::printable).collect::<Vec<_>>().join("\t");
+    text.replace("\r\n", "\n").split('\n').map(cells).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_cell_cannot_drive_a_terminal() {
+        assert_eq!(super::for_terminal("a\t\"é\u{1b}]0;x\u{7}\"\r\nb\n"), "a\t\"é\\u{1b}]0;x\\u{7}\"\nb\n");
+    }
 }

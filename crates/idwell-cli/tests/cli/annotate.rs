@@ -81,7 +81,8 @@ fn new_columns_never_take_the_name_of_an_old_one() {
     let names = expand("%").replace("id_", "id_2_");
     assert_annotates("", "id,ID_Time\n#,x\n", &format!("id,ID_Time,{names}\n#,x,@,1,0,7\n"));
     let home = Home::new();
-    home.feed("annotate - --as discord --prefix a", expand("id,a_time\n#,x\n")).assert_refused(2, "a_time");
+    home.feed("annotate - --as discord --column-prefix a", expand("id,a_time\n#,x\n"))
+        .assert_refused(2, "a_time");
     let late =
         home.feed("annotate - --as discord", expand(&("{\"id\":#}\n".repeat(1500) + "{\"id_time\":1}\n")));
     assert!(late.status == Some(1) && late.stderr.contains("row 1501 already has"), "{}", late.stderr);

@@ -152,3 +152,20 @@ fn a_bare_layout_keeps_clear_of_the_local_store() {
     backfill(&home, &format!("1,{}", issued.time().unwrap()), DISCORD).assert_refused(1, "the store local");
     assert_eq!(backfill(&home, &past, DISCORD).lines().len(), 2);
 }
+
+#[test]
+fn a_bare_layout_keeps_clear_of_the_pools_in_the_store_that_was_named() {
+    let home = Home::new();
+    home.run("pool create orders twitter --store sqlite:ids.db").lines();
+    let id =
+        home.run("gen pool:orders --field worker=1 --field datacenter=1 --store sqlite:ids.db").numbers()[0];
+    let time = idwell::Layout::TWITTER.decode(id).unwrap().time().unwrap();
+    let call = "backfill - --key id --time at --to twitter --field worker=1 --field datacenter=1 --store sqlite:ids.db";
+    home.feed(call, format!("id,at\n1,{time}\n")).assert_refused(1, "pool \"orders\"");
+}
+
+#[test]
+fn a_migration_is_not_written_for_a_column_number() {
+    let call = "backfill - --key 1 --time 2 --to v7 --sql postgres --table users";
+    Home::new().feed(call, "id,at\n1,2020-01-01\n").assert_refused(2, "name, not its number");
+}

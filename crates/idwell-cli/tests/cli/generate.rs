@@ -74,6 +74,8 @@ fn a_bad_call_names_its_cause_and_leaves_no_store_behind() {
         ("gen time:41,worker:10,sequence:12", 2, "no epoch"),
         ("gen time:41,worker:10,sequence:12,epoch=2999-01-01", 3, "in the future"),
         ("gen baidu", 3, "ran out"),
+        ("gen time:62,sequence:1,epoch=1940-01-01,tick=1ns", 3, "ran out"),
+        ("gen twitter --tz Mars/Olympus", 2, "no time zone"),
         ("gen tiktok", 2, "read but not generated"),
         ("gen twitter --field worker=32", 2, "use 0 to 31"),
         ("gen twitter --field rack=1", 2, "it has datacenter, worker"),
@@ -103,6 +105,13 @@ fn a_misplaced_url_or_escape_sequence_is_not_echoed() {
         assert!(!outcome.stderr.contains("hunter2"), "{}", outcome.stderr);
         assert!(!finish(home.command(call).arg("\u{1b}]0;title\u{7}")).stderr.contains(['\u{1b}', '\u{7}']));
     }
+    for call in ["inspect", "audit", "scan", "range v7 2020-01-01", "gen -n"] {
+        let outcome =
+            finish(home.command(call).arg(format!("postgres://me:x_hunter2@db/{}", "i".repeat(90))));
+        outcome.assert_refused(2, "--store");
+        assert!(!outcome.stderr.contains("hunter2"), "{}", outcome.stderr);
+    }
+    assert_eq!(home.run("gen v5 --namespace url --name postgres://db/ids").lines().len(), 1);
     assert!(
         !finish(home.command("gen --help").env("IDWELL_STORE", "x://me:hunter2@db"))
             .stdout

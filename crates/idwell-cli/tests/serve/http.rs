@@ -209,3 +209,16 @@ fn assert_fits(api: &Value, schema: &Value, value: &Value) {
         assert_fits(api, described.expect(name), member);
     }
 }
+
+#[test]
+fn a_body_or_a_loose_flag_is_refused_and_not_ignored() {
+    let home = Home::new();
+    let server = Served::start(&home, "");
+    let post = |body: &str| {
+        let head = request("POST", "/v1/ids/v7", &format!("Content-Length: {}\r\n", body.len()));
+        Client::to(server.http).send(&(head + body)).http().unwrap()
+    };
+    post("n=3").assert_problem(400, "invalid_argument");
+    assert_eq!(post("{}").ids().len(), 1);
+    server.get("/v1/inspect/5?as=ticket&bits=0").assert_problem(400, "invalid_argument");
+}

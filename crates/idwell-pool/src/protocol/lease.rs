@@ -11,7 +11,7 @@ use idwell::{Error, ErrorKind, Result, Timestamp};
 use super::nodes::Nodes;
 use super::{Host, Keep, RACES, catalog, check_offset, clock_offset, list_slots, lost_races};
 use super::{new_holder, read_slot, swap_slot};
-use crate::record::{Holder, LIMIT, Pool, Slot};
+use crate::record::{Holder, Pool, Slot};
 
 /// Slots tried at random before all are listed. Either way each free slot is as likely as any other.
 const PROBES: u64 = 4;
@@ -79,11 +79,6 @@ impl<H: Host> Lease<H> {
             .min(self.layout.end_tick())
     }
 
-    /// The tick that the gate has reached. It may move on at once, so nothing is given back on its word.
-    fn last_tick(&self) -> i64 {
-        self.layout.tick_in(self.gate.read() & (LIMIT - 1))
-    }
-
     fn drop_span(&mut self, reason: &str) {
         self.gate.close();
         if let Some(span) = self.held.take() {
@@ -115,7 +110,7 @@ impl<H: Host> Lease<H> {
                 return Ok(());
             }
             // A gate may be ahead of the clock by more than a window, and a renewal must still give it room.
-            let from = self.layout.scale().tick_of(self.host.now()).max(self.last_tick());
+            let from = self.layout.scale().tick_of(self.host.now()).max(self.gate.last_tick());
             let renewed = Span { end: self.end_from(from).max(span.end).max(self.tick(slot.end)), ..span };
             if renewed.end == span.end && slot.end == span.end as u64 {
                 return Ok(());
@@ -258,7 +253,7 @@ impl<H: Host> Keep for Lease<H> {
             self.claim().await?;
         }
         // No turn can bring more, and callers who were told of success would ask again without a pause.
-        if self.last_tick() + 1 >= self.layout.end_tick() {
+        if self.gate.last_tick() + 1 >= self.layout.end_tick() {
             return Err(self.layout.run_out());
         }
         Ok(self.pool.window() / 3)

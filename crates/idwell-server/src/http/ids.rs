@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use axum::body::Body;
+use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::header::ACCEPT;
 use axum::http::{HeaderMap, Uri};
 use axum::response::Response;
-use idwell::Result;
 use idwell::internal::parse_field;
+use idwell::{Error, Result};
 
 use super::{JSON, Shared, TEXT, answer, fresh, openapi, parameters, tail};
 use crate::service::{self, Batch, Service};
@@ -27,7 +27,12 @@ const PIECE: usize = 1024;
     responses(openapi::IdsReplies, openapi::Refusals)
 )]
 pub(super) async fn get(State(service): Shared, request: Request) -> Response {
-    let (head, _) = request.into_parts();
+    let (head, body) = request.into_parts();
+    // Some clients send `{}` for nothing. Anything longer was meant, and must not be ignored.
+    if body.size_hint().upper().is_none_or(|length| length > 2) {
+        let error = Error::argument("this route takes no body").with_help("put n and field in the query");
+        return answer(&service, Err(error));
+    }
     answer(&service, issue(&service, &head.uri, wants_text(&head.headers)).await)
 }
 

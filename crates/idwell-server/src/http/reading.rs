@@ -34,7 +34,10 @@ async fn read(service: &Service, uri: &Uri) -> Result<Response> {
         match name {
             "as" => kind = Some(value.parse::<Kind>()?),
             "near" => near = Some(value.parse()?),
-            "bits" => with_bits = value != "false",
+            "bits" => {
+                with_bits =
+                    value.parse().map_err(|_| idwell::Error::argument("bits must be true or false"))?
+            }
             _ => return Ok(false),
         }
         Ok(true)

@@ -3,7 +3,7 @@
 use super::Layout;
 use crate::format::{Role, ones};
 use crate::time::duration::rough;
-use crate::time::scale::Scale;
+use crate::time::scale::{FAR, Scale};
 use crate::{Error, ErrorKind, Result, Timestamp};
 
 /// A layout of up to 64 bits with a `sequence` and no `random`.
@@ -65,7 +65,7 @@ impl IntegerLayout {
 
     /// The first tick that cannot be generated.
     pub fn end_tick(&self) -> i64 {
-        self.layout.last_tick() as i64 + 1
+        (self.layout.last_tick() as i64 + 1).min(FAR)
     }
 
     /// The tick in `id`.
@@ -134,6 +134,14 @@ impl IntegerLayout {
             .with_help(format!("choose an epoch in the past, or correct the clock, which reads {now:.0}"))
             .with_retry_after(wait));
         }
+        if self.scale().tick_of(now) == 0 {
+            return Err(Error::new(
+                ErrorKind::Clock,
+                format!("{name} is still in its first tick, which is never issued"),
+            )
+            .with_help("choose an epoch at least one tick ago")
+            .with_retry_after(self.scale().time_of(1).since(now)));
+        }
         if self.scale().tick_of(now) >= self.end_tick() { Err(self.run_out()) } else { Ok(()) }
     }
 
@@ -141,7 +149,11 @@ impl IntegerLayout {
     pub fn run_out(&self) -> Error {
         Error::new(
             ErrorKind::Exhausted,
-            format!("{} ran out of time bits at {}", self.layout.name(), self.layout.ends()),
+            format!(
+                "{} ran out of time bits at {}",
+                self.layout.name(),
+                self.scale().time_of(self.end_tick() - 1)
+            ),
         )
         .with_help("use a layout with a later epoch or a wider time field")
     }

@@ -127,6 +127,11 @@ impl<W: Word> Gate<W> {
         self.word.load(Acquire)
     }
 
+    /// The tick that the gate has reached. It may move on at once, so nothing is given back on its word.
+    pub fn last_tick(&self) -> i64 {
+        self.tick_in(self.read())
+    }
+
     /// The issue rule. With `move_on`, a full tick gives way to the next without waiting for the clock.
     ///
     /// # Errors

@@ -14,7 +14,7 @@ pub struct Scale {
 }
 
 /// Ticks further from the epoch than this are clamped to it, so that sums of a few of them cannot overflow.
-const FAR: i64 = i64::MAX / 4;
+pub(crate) const FAR: i64 = i64::MAX / 4;
 
 impl Scale {
     pub(crate) const UNIX_MS: Self = Self::ms(0, 1);

@@ -120,3 +120,10 @@ fn snowflakes_of_one_node_rise_across_threads_and_generators() {
         batch
     });
 }
+
+#[test]
+fn a_layout_in_its_first_tick_says_so() {
+    let layout = format!("time:20,sequence:12,epoch={:.0},tick=1d", idwell::Timestamp::now());
+    let error = Snowflakes::new(&layout.parse().unwrap(), &[]).unwrap_err();
+    assert!(error.to_string().contains("first tick") && error.retry_after().is_some(), "{error}");
+}

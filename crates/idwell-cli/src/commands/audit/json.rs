@@ -7,7 +7,7 @@ pub fn of(audit: &Audit) -> Value {
     let shared: Vec<_> = audit.activity.iter().filter(|one| one.is_shared).collect();
     json!({
         "kind": audit.kind,
-        "findings": audit.has_findings(),
+        "has_findings": audit.has_findings(),
         "rows": audit.rows,
         "invalid": audit.invalid,
         "invalid_values": each(&audit.invalid_values, |one| json!({"row": one.row, "reason": one.reason})),

@@ -33,7 +33,12 @@ impl Pools {
             _ if to.integer_layout().is_some() => {
                 let local = idwell_pool::connect("local").ok();
                 let local = local.filter(|store| store.local_path().is_some_and(|path| path.exists()));
-                (None, local.map_or(Ok(Vec::new()), |store| store.pools())?)
+                let mut pools = local.map_or(Ok(Vec::new()), |store| store.pools())?;
+                // A pool in the store that the user named issues the same IDs as the bare layout.
+                if store.is_stated() {
+                    pools.extend(store.connect()?.pools()?);
+                }
+                (None, pools)
             }
             _ => (None, Vec::new()),
         };

@@ -75,6 +75,12 @@ enum Sql {
 
 impl Args {
     pub fn run(self) -> Result {
+        if self.table.is_some() && self.key.trim().parse::<usize>().is_ok() {
+            let error = Error::argument("a migration needs the key column's name, not its number");
+            return Err(error
+                .with_help("export the table with its header, and name the column with --key")
+                .into());
+        }
         let migration =
             self.table.as_ref().map(|table| Migration::new(table, self.key.trim(), &self.references));
         let migration = migration.transpose()?;
@@ -85,7 +91,7 @@ impl Args {
                 "the rows of each tick are numbered, so an ID holds only until a row of its tick is added or removed",
             );
         }
-        if self.to.integer_layout().is_some() {
+        if self.to.integer_layout().is_some() && !self.store.is_stated() {
             failure::note("no shared store was asked; if a pool issues these IDs, use --to pool:NAME");
         }
         let mut out = Printer::new(&mapping);
