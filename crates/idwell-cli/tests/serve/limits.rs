@@ -33,7 +33,7 @@ fn an_oversized_request_is_refused_without_waiting_for_its_end() {
     assert_eq!(Client::to(server.http).send(&endless).http().unwrap().status, 431);
 
     let mut client = Client::to(server.http);
-    assert_eq!(client.get("/v1/ids/v7", "Content-Length: 1000000000\r\n").ids().len(), 1);
+    assert_eq!(client.get("/v1/ids/v7", "Content-Length: 1000000000\r\n").status, 400);
     client.await_close();
 
     for start in ["*2\r\n$3\r\nGET\r\n$1000000000\r\n", "*1000\r\n", "*1\r\n:1\r\n", &"x".repeat(100_000)] {
