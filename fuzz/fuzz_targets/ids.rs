@@ -37,6 +37,9 @@ fn inspect(inspector: &Inspector, text: &str) {
     write_inspection(text, outcome.as_deref(), b"", &mut json);
     assert_eq!(serde_json::from_slice::<serde_json::Value>(&json).unwrap()["input"], text);
     if let Some(readings) = accepted(outcome) {
-        assert_eq!(inspector.read(&readings[0].id().to_string()).unwrap(), readings);
+        // The canonical text may have fewer readings: a ULID in lower case is also a TypeID.
+        for reading in readings {
+            assert!(inspector.read(&reading.id().to_string()).unwrap().contains(&reading), "{reading:?}");
+        }
     }
 }
