@@ -130,7 +130,7 @@ impl Connection {
         self.host.link.address.local.as_deref()
     }
 
-    fn prepare(&self) -> Result<()> {
+    fn prepare(&self) -> Result<Option<String>> {
         self.host.link.call(TIMEOUT, |store, deadline| store.prepare(deadline))
     }
 

@@ -34,6 +34,7 @@ mod options;
 mod protocol;
 mod record;
 mod store;
+mod thread;
 
 pub use idwell::{Error, ErrorKind, Id64, Kind, Layout, Result, Timestamp};
 

@@ -9,7 +9,8 @@ use idwell::{Error, Result};
 use super::signal::Signal;
 use crate::lock;
 use crate::protocol::{Keep, RETRY};
-use crate::store::link::{run, spawn};
+use crate::store::link::run;
+use crate::thread::spawn;
 
 /// What a turn found out.
 #[derive(Clone, Copy, Debug, Default)]

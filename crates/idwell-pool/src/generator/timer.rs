@@ -9,7 +9,7 @@ use idwell::Result;
 use idwell::internal::ForkLocal;
 
 use crate::lock;
-use crate::store::link::spawn;
+use crate::thread::spawn;
 
 const LINGER: Duration = Duration::from_secs(1);
 

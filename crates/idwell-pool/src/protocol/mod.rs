@@ -97,7 +97,7 @@ fn lost_races(pool: &Pool) -> Error {
 /// How far this host's clock is ahead of the store's, in nanoseconds, giving it the benefit of the trip's length.
 async fn clock_offset(host: &impl Host) -> Result<Option<i128>> {
     let before = host.now().unix_ns();
-    let Some(StoreTime { time, resolution }) = host.store_time().await? else { return Ok(None) };
+    let Some(StoreTime { time, resolution, .. }) = host.store_time().await? else { return Ok(None) };
     let ahead = before - time.plus(resolution).unix_ns();
     Ok(Some(if ahead > 0 { ahead } else { (host.now().unix_ns() - time.unix_ns()).min(0) }))
 }

@@ -62,12 +62,12 @@ struct Transaction {
 
 pub(super) fn address(url: &str) -> Result<Address> {
     let (name, settings) = settings::parse(url)?;
-    let settings = Arc::new(settings);
+    let (is_lossless, settings) = (settings.is_lossless, Arc::new(settings));
     let make = move || -> Box<dyn Store> {
         let cluster = Cluster::new(Arc::clone(&settings));
         Box::new(Etcd { settings: Arc::clone(&settings), cluster, runtime: Runtime::default() })
     };
-    Ok(Address { name, local: None, make: Arc::new(make) })
+    Ok(Address { name, local: None, is_lossless, make: Arc::new(make) })
 }
 
 impl Etcd {
@@ -106,8 +106,8 @@ impl Etcd {
 }
 
 impl Store for Etcd {
-    fn prepare(&mut self, _: Instant) -> Result<()> {
-        Ok(())
+    fn prepare(&mut self, _: Instant) -> Result<Option<String>> {
+        Ok(None)
     }
 
     fn get(&mut self, key: &str, deadline: Instant) -> Result<Option<String>> {
@@ -157,6 +157,6 @@ impl Store for Etcd {
                 .with_help("connect to etcd directly, or make the proxy pass the header on")
         })?;
         let time = Timestamp::from_unix_ns(date.as_nanos() as i128);
-        Ok(Some(StoreTime { time, resolution: Duration::from_secs(1) }))
+        Ok(Some(StoreTime { time, resolution: Duration::from_secs(1), history: None }))
     }
 }

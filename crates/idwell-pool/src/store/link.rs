@@ -14,6 +14,7 @@ use idwell::{Error, ErrorKind, Result, Timestamp};
 use super::{Address, Store, StoreTime};
 use crate::lock;
 use crate::protocol::Host;
+use crate::thread::spawn;
 
 /// Time for a store to report its own time-out, which says more than ours.
 const GRACE: Duration = Duration::from_millis(250);
@@ -73,11 +74,6 @@ impl Link {
     }
 }
 
-pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
-    let started = std::thread::Builder::new().name(name.into()).spawn(work);
-    started.map(drop).map_err(|cause| Error::new(ErrorKind::Store, format!("cannot start a thread: {cause}")))
-}
-
 /// The real clock, entropy and store. Its calls block.
 #[derive(Clone)]
 pub(crate) struct Live {
@@ -99,7 +95,9 @@ impl Host for Live {
     }
 
     async fn store_time(&self) -> Result<Option<StoreTime>> {
-        self.link.call(self.timeout, |store, deadline| store.now(deadline))
+        let reading = self.link.call(self.timeout, |store, deadline| store.now(deadline))?;
+        let is_watched = !self.link.address.is_lossless;
+        Ok(reading.map(|reading| StoreTime { history: reading.history.filter(|_| is_watched), ..reading }))
     }
 
     fn now(&self) -> Timestamp {

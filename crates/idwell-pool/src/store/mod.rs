@@ -14,17 +14,25 @@ mod postgres;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use idwell::{Error, Result, Timestamp};
 
+/// What changes when a store may have lost writes, and not at a plain restart: a few named parts.
+///
+/// A server need not tell every user the same parts, so two histories differ only in a part that both have.
+pub(crate) type History = BTreeMap<String, String>;
+
 /// A reading of a store's clock. The true time is from `time` to `resolution` after it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct StoreTime {
     pub time: Timestamp,
     pub resolution: Duration,
+    /// From the same server as `time`. None for a store that is said to keep every write.
+    pub history: Option<History>,
 }
 
 /// A map of ASCII keys to short texts, both compared byte for byte.
@@ -33,7 +41,9 @@ pub(crate) struct StoreTime {
 /// prepared reads as empty. An error never holds a password.
 pub(crate) trait Store {
     /// Makes the file or table if it is missing. Only this call may need the right to.
-    fn prepare(&mut self, deadline: Instant) -> Result<()>;
+    ///
+    /// Returns what an operator should hear about the one that it made, if anything.
+    fn prepare(&mut self, deadline: Instant) -> Result<Option<String>>;
 
     /// The latest acknowledged value.
     fn get(&mut self, key: &str, deadline: Instant) -> Result<Option<String>>;
@@ -47,7 +57,7 @@ pub(crate) trait Store {
     /// write may even happen later; so a swap is never sent twice.
     fn swap(&mut self, key: &str, old: Option<&str>, new: &str, deadline: Instant) -> Result<bool>;
 
-    /// The store's clock, if it has one of its own.
+    /// The store's clock and history, if it is a server.
     fn now(&mut self, deadline: Instant) -> Result<Option<StoreTime>>;
 }
 
@@ -58,6 +68,8 @@ pub(crate) struct Address {
     pub name: String,
     /// The file of the store `local`.
     pub local: Option<PathBuf>,
+    /// Whether the URL says that the store keeps every write through a failover.
+    pub is_lossless: bool,
     /// Makes the store, without I/O.
     pub make: Arc<dyn Fn() -> Box<dyn Store> + Send + Sync>,
 }

@@ -61,6 +61,7 @@ pub(super) fn address(url: &str) -> Result<Address> {
     Ok(Address {
         name: settings.name.clone(),
         local: None,
+        is_lossless: settings.is_lossless,
         make: Arc::new(move || {
             Box::new(MySql {
                 settings: Arc::clone(&settings),
@@ -162,14 +163,14 @@ async fn set_up(mut db: Conn) -> Result<Conn> {
 }
 
 impl Store for MySql {
-    fn prepare(&mut self, deadline: Instant) -> Result<()> {
+    fn prepare(&mut self, deadline: Instant) -> Result<Option<String>> {
         // Even with IF NOT EXISTS, the statement needs the right to create.
         if self.select("FALSE", deadline)?.is_some() {
-            return Ok(());
+            return Ok(None);
         }
         let creation = format!("CREATE TABLE IF NOT EXISTS idwell {COLUMNS}");
         self.once(deadline, async |db| {
-            db.query_drop(&creation).await.map_err(|cause| explain(&cause, db.opts()))
+            db.query_drop(&creation).await.map(|()| None).map_err(|cause| explain(&cause, db.opts()))
         })
     }
 
@@ -202,7 +203,7 @@ impl Store for MySql {
         let query = "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6))";
         let micros: u64 = self.read(deadline, async |db| one_row(db, query).await)?;
         let time = Timestamp::from_unix_ns(i128::from(micros) * 1000);
-        Ok(Some(StoreTime { time, resolution: Duration::from_micros(1) }))
+        Ok(Some(StoreTime { time, resolution: Duration::from_micros(1), history: None }))
     }
 }
 

@@ -44,6 +44,7 @@ pub(super) fn address(url: &str) -> Result<Address> {
     Ok(Address {
         name: if is_local { format!("local ({shown})") } else { format!("sqlite:{shown}") },
         local: is_local.then(|| store.path.clone()),
+        is_lossless: false,
         make: Arc::new(move || Box::new(store.clone())),
     })
 }
@@ -119,7 +120,7 @@ fn is_ours(db: &Connection) -> Result<bool> {
 }
 
 impl Store for Sqlite {
-    fn prepare(&mut self, deadline: Instant) -> Result<()> {
+    fn prepare(&mut self, deadline: Instant) -> Result<Option<String>> {
         if self.is_local {
             std::fs::create_dir_all(self.path.parent().unwrap_or(Path::new("/")))
                 .map_err(|cause| unusable(&cause))?;
@@ -127,7 +128,7 @@ impl Store for Sqlite {
         hold_forks(|| {
             let mut db = self.open(OpenFlags::SQLITE_OPEN_CREATE, deadline)?;
             if is_ours(&db)? {
-                return Ok(());
+                return Ok(None);
             }
             let creation = db.transaction_with_behavior(TransactionBehavior::Immediate).map_err(explain)?;
             if !is_ours(&creation)? {
@@ -137,7 +138,7 @@ impl Store for Sqlite {
                 );
                 creation.execute_batch(&schema).map_err(explain)?;
             }
-            creation.commit().map_err(explain)
+            creation.commit().map(|()| None).map_err(explain)
         })
     }
 

@@ -104,7 +104,11 @@ impl Host for Simulated {
             return Ok(None);
         }
         self.call(|world| {
-            Some(StoreTime { time: world.wall(&Machine::default()), resolution: Duration::ZERO })
+            Some(StoreTime {
+                time: world.wall(&Machine::default()),
+                resolution: Duration::ZERO,
+                history: None,
+            })
         })
         .await
     }

@@ -22,6 +22,7 @@ pub(super) struct Settings {
     pub prefix: String,
     pub login: Option<Login>,
     pub tls: Option<Tls>,
+    pub is_lossless: bool,
 }
 
 pub(super) struct Endpoint {
@@ -56,6 +57,7 @@ impl Settings {
             prefix: format!("{}/", prefix.strip_suffix('/').unwrap_or(prefix)),
             login: login(url, environment)?,
             tls: tls(url, environment)?,
+            is_lossless: url.is_lossless()?,
         })
     }
 }

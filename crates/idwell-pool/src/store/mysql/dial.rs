@@ -41,6 +41,7 @@ pub(super) struct Settings {
     pub name: String,
     /// Never empty.
     pub hosts: Vec<Host>,
+    pub is_lossless: bool,
     login: Opts,
     mode: Mode,
     tls: Tls,
@@ -78,7 +79,7 @@ impl Settings {
             // These two matter only to big packets and the client's own pool, and would cost a query to learn.
             .max_allowed_packet(Some(1 << 20))
             .wait_timeout(Some(0));
-        Ok(Self { name: url.name(), hosts, login: login.into(), mode, tls })
+        Ok(Self { name: url.name(), hosts, is_lossless: url.is_lossless()?, login: login.into(), mode, tls })
     }
 
     pub async fn dial(&self, host: &Host) -> Result<Conn> {

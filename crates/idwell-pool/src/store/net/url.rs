@@ -8,6 +8,8 @@ use idwell::internal::printable;
 use idwell::{Error, Result};
 
 const LONGEST: usize = 8192;
+/// The option that every store takes.
+const FAILOVER: &str = "failover";
 
 /// A URL's parts, percent-decoded. Empty ones are `None`.
 #[derive(Clone)]
@@ -55,13 +57,18 @@ impl Url {
             password: part(password)?,
             hosts: hosts.split_terminator(',').map(Host::parse).collect::<Result<_>>()?,
             path: part(path)?,
-            options: options(query, known)?,
+            options: options(query, &[known, &[FAILOVER]].concat())?,
         })
     }
 
     /// The last value given for an option.
     pub fn option(&self, name: &str) -> Option<&str> {
         self.options.iter().rev().find(|(given, _)| given == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Whether the store is said to keep every write through a failover.
+    pub fn is_lossless(&self) -> Result<bool> {
+        self.option(FAILOVER).map_or(Ok(false), |given| choose(FAILOVER, given, &[("lossless", true)]))
     }
 
     /// The URL without its password or options, for messages.

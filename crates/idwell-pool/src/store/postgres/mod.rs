@@ -44,6 +44,7 @@ pub(super) fn address(url: &str) -> Result<Address> {
     Ok(Address {
         name: settings.name.clone(),
         local: None,
+        is_lossless: settings.is_lossless,
         make: Arc::new(move || {
             let settings = Arc::clone(&settings);
             Box::new(Postgres { settings, session: None, host: 0, runtime: Runtime::default() })
@@ -127,10 +128,10 @@ fn is_stale(cause: &tokio_postgres::Error) -> bool {
 }
 
 impl Store for Postgres {
-    fn prepare(&mut self, deadline: Instant) -> Result<()> {
+    fn prepare(&mut self, deadline: Instant) -> Result<Option<String>> {
         // Even with IF NOT EXISTS, CREATE needs the right to create.
         if self.has_table(deadline)? {
-            return Ok(());
+            return Ok(None);
         }
         let sql = format!(
             r#"CREATE TABLE IF NOT EXISTS {} (key text COLLATE "C" PRIMARY KEY, value text COLLATE "C" NOT NULL)"#,
@@ -138,11 +139,11 @@ impl Store for Postgres {
         );
         match self.send(WRITE, &sql, deadline)? {
             // The loser of a race to create it gets one of several errors.
-            Err(_) if self.has_table(deadline).unwrap_or(false) => Ok(()),
+            Err(_) if self.has_table(deadline).unwrap_or(false) => Ok(None),
             Err(cause) if cause.code() == Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
                 Err(explain::cannot_create(&self.settings))
             }
-            answer => self.acknowledged(answer).map(drop),
+            answer => self.acknowledged(answer).map(|_| self.settings.advice()),
         }
     }
 
@@ -184,6 +185,6 @@ impl Store for Postgres {
         let micros = self.read(sql, deadline)?.concat().pop().and_then(|text| text.parse::<i64>().ok());
         let micros = micros.ok_or_else(|| failed("the server did not tell its time"))?;
         let time = Timestamp::from_unix_ns(i128::from(micros) * 1000);
-        Ok(Some(StoreTime { time, resolution: Duration::from_micros(1) }))
+        Ok(Some(StoreTime { time, resolution: Duration::from_micros(1), history: None }))
     }
 }

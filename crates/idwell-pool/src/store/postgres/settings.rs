@@ -52,6 +52,7 @@ pub(super) struct Settings {
     pub schema: String,
     /// Quoted, and with its schema: by the search path, two users could each find a table of their own.
     pub table: String,
+    pub is_lossless: bool,
 }
 
 struct Sources<'a> {
@@ -195,6 +196,16 @@ impl Settings {
             connect_timeout: sources.connect_timeout()?,
             table: format!("{schema}.idwell"),
             schema,
+            is_lossless: url.is_lossless()?,
+        })
+    }
+
+    /// What to say when the table has just been made.
+    pub fn advice(&self) -> Option<String> {
+        (self.schema == escape_identifier("public")).then(|| {
+            "made the table public.idwell. A migration tool such as Alembic may drop a table that it does not know, \
+             and IDs would then repeat: exclude the table, or use a schema of its own with ?schema=NAME"
+                .into()
         })
     }
 }
