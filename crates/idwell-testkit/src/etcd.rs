@@ -5,7 +5,7 @@ use std::process::Command;
 use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::scratch::{Scratch, client, output, run};
+use crate::scratch::{Scratch, client, is_installed, output, run};
 use crate::{Certificates, Port, Process, Server, wait_until};
 
 /// How an [`Etcd`] differs from the plain one.
@@ -33,7 +33,7 @@ pub struct Etcd {
     members: Vec<Process>,
     /// What etcdctl needs to speak TLS; empty without it.
     tls_flags: Vec<String>,
-    _peer_ports: Vec<Port>,
+    peer_ports: Vec<Port>,
 }
 
 impl Etcd {
@@ -83,7 +83,7 @@ impl Etcd {
                 },
             )
         });
-        let server = Self { tls_flags: tls_flags.collect(), members, _peer_ports: peer_ports };
+        let server = Self { tls_flags: tls_flags.collect(), members, peer_ports };
         server.revive();
         server
     }
@@ -93,6 +93,32 @@ impl Etcd {
     pub fn etcdctl(&self, args: &[&str]) -> String {
         let running = self.members.iter().filter(|member| member.pid().is_some());
         run(self.client(running).args(["--dial-timeout=60s", "--command-timeout=60s"]).args(args))
+    }
+
+    /// A snapshot for [`Etcd::restore`].
+    pub fn snapshot(&self) -> Vec<u8> {
+        let path = self.members[0].scratch.path("saved");
+        run(self.client([&self.members[0]]).args(["--command-timeout=60s", "snapshot", "save", &path]));
+        std::fs::read(path).unwrap()
+    }
+
+    /// Kills the cluster, and starts it again from `snapshot`. It began with the token `etcd-cluster`.
+    pub fn restore(&self, snapshot: &[u8], token: &str) {
+        self.kill();
+        let peers: Vec<_> = self.peer_ports.iter().map(|port| endpoint(false, port.number())).collect();
+        let cluster: Vec<_> =
+            peers.iter().enumerate().map(|(index, peer)| format!("m{index}={peer}")).collect();
+        // etcdutl came with 3.5, and 3.6 took the command out of etcdctl.
+        let program = if is_installed("etcdutl") { "etcdutl" } else { "etcdctl" };
+        for (index, Process { scratch, .. }) in self.members.iter().enumerate() {
+            std::fs::remove_dir_all(scratch.path("data")).unwrap();
+            let mut command = scratch.command(program);
+            command.args(["snapshot", "restore", &scratch.write("restored", snapshot)]);
+            command.args(["--name", &format!("m{index}"), "--data-dir", &scratch.path("data")]);
+            command.args(["--initial-cluster", &cluster.join(","), "--initial-cluster-token", token]);
+            run(command.args(["--initial-advertise-peer-urls", &peers[index]]));
+        }
+        self.revive();
     }
 
     /// Waits until a running member leads, and returns its place in [`Server::members`].

@@ -8,6 +8,7 @@ mod allocations;
 mod certificates;
 mod clock;
 mod etcd;
+mod galera;
 mod mariadb;
 mod pgbouncer;
 mod port;
@@ -22,6 +23,7 @@ pub use allocations::{CountingAllocator, allocations};
 pub use certificates::{Certificates, Identity};
 pub use clock::{step_clock, with_clock, with_stepping_clock};
 pub use etcd::{Etcd, EtcdOptions};
+pub use galera::Galera;
 pub use mariadb::{MariaDb, MariaDbOptions};
 pub use pgbouncer::PgBouncer;
 pub use port::Port;
@@ -99,6 +101,21 @@ pub trait Server: Send + Sync {
     fn log(&self) -> String {
         self.members().iter().map(Process::log).collect()
     }
+}
+
+/// A server that can fail over to an asynchronous replica.
+pub trait Replicated: Server {
+    /// Starts a read-only replica of this server.
+    fn replica(&self) -> Self;
+
+    /// Waits until this replica has applied all that `primary` has committed.
+    fn catch_up_with(&self, primary: &Self);
+
+    /// Makes this replica fall behind for good.
+    fn stop_receiving(&self);
+
+    /// Makes this replica a primary, once it has applied what it received.
+    fn promote(&self);
 }
 
 /// Waits until `condition` holds, and panics with `what` after [`PATIENCE`].

@@ -5,7 +5,7 @@ use std::process::Command;
 use rustix::process::Signal;
 
 use crate::scratch::{Scratch, client, output, run};
-use crate::{Certificates, DATABASE, PASSWORD, Port, Process, Server, USER};
+use crate::{Certificates, DATABASE, PASSWORD, Port, Process, Replicated, Server, USER, wait_until};
 
 /// How a [`MariaDb`] differs from the plain one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,8 +26,21 @@ impl MariaDb {
         Self::start_with(MariaDbOptions::default())
     }
 
+    /// Starts a server with a binary log, which can have [replicas](Replicated).
+    pub fn primary(settings: &[&str]) -> Self {
+        Self::start_with(MariaDbOptions { settings: &[&["log-bin=binlog"], settings].concat(), tls: None })
+    }
+
     /// Starts a server, and waits until it answers.
     pub fn start_with(options: MariaDbOptions<'_>) -> Self {
+        let server = Self::empty(options);
+        run(&mut server.client(&format!("CREATE USER {USER} IDENTIFIED BY '{PASSWORD}'")));
+        run(&mut server.client(&format!("CREATE DATABASE {DATABASE}; GRANT ALL ON {DATABASE}.* TO {USER}")));
+        server
+    }
+
+    /// Starts a server that is to get its user and database from another.
+    pub(crate) fn empty(options: MariaDbOptions<'_>) -> Self {
         let (scratch, port) = (Scratch::new(), Port::reserve());
         let common = [
             "--no-defaults",
@@ -56,8 +69,6 @@ impl MariaDb {
 
         let server = Self([Process::new(command, Signal::KILL, port, scratch)]);
         server.revive();
-        run(&mut server.client(&format!("CREATE USER {USER} IDENTIFIED BY '{PASSWORD}'")));
-        run(&mut server.client(&format!("CREATE DATABASE {DATABASE}; GRANT ALL ON {DATABASE}.* TO {USER}")));
         server
     }
 
@@ -65,6 +76,11 @@ impl MariaDb {
     #[track_caller]
     pub fn sql(&self, sql: &str) -> String {
         run(self.client(sql).arg(DATABASE))
+    }
+
+    /// As [`MariaDb::sql`], but None if the SQL fails.
+    pub fn try_sql(&self, sql: &str) -> Option<String> {
+        output(self.client(sql).arg(DATABASE)).ok()
     }
 
     /// [`DATABASE`] as SQL that [`MariaDb::sql`] can run.
@@ -85,6 +101,42 @@ impl MariaDb {
         ]);
         command.args(["--socket", &self.0[0].scratch.path("socket"), "--execute", sql]);
         command
+    }
+}
+
+impl Replicated for MariaDb {
+    /// It confirms what it receives, if the primary is set to be semi-synchronous.
+    fn replica(&self) -> Self {
+        let id = format!("server-id={}", self.sql("SELECT @@server_id + 1"));
+        let replica = Self::empty(MariaDbOptions {
+            settings: &[&id, "log-bin=binlog", "log-slave-updates"],
+            tls: None,
+        });
+        run(&mut replica.client(&format!(
+            "SET GLOBAL read_only = ON, GLOBAL rpl_semi_sync_slave_enabled = ON; \
+             CHANGE MASTER TO master_host = '127.0.0.1', master_port = {}, master_user = 'root', \
+             master_use_gtid = slave_pos; START SLAVE",
+            self.port()
+        )));
+        replica.catch_up_with(self);
+        replica
+    }
+
+    fn catch_up_with(&self, primary: &Self) {
+        let wait = format!("SELECT master_gtid_wait('{}', 1)", primary.sql("SELECT @@gtid_binlog_pos"));
+        wait_until("the replica has caught up", || run(&mut self.client(&wait)) == "0");
+    }
+
+    fn stop_receiving(&self) {
+        self.sql("STOP SLAVE IO_THREAD");
+    }
+
+    fn promote(&self) {
+        self.stop_receiving();
+        let is_idle =
+            "SELECT count(*) FROM information_schema.processlist WHERE state LIKE '%read all relay log%'";
+        wait_until("the replica has applied what it received", || self.sql(is_idle) == "1");
+        self.sql("STOP SLAVE; RESET SLAVE ALL; SET GLOBAL read_only = OFF");
     }
 }
 

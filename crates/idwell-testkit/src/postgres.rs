@@ -5,7 +5,9 @@ use std::process::Command;
 use rustix::process::Signal;
 
 use crate::scratch::{Scratch, client, output, run};
-use crate::{Certificates, DATABASE, PASSWORD, Port, Process, Server, USER, with_clock};
+use crate::{
+    Certificates, DATABASE, PASSWORD, Port, Process, Replicated, Server, USER, wait_until, with_clock,
+};
 
 /// How a [`Postgres`] differs from the plain one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,12 +34,20 @@ impl Postgres {
 
     /// Starts a server, and waits until it answers.
     pub fn start_with(options: PostgresOptions<'_>) -> Self {
-        let (scratch, port) = (Scratch::new(), Port::reserve());
+        let scratch = Scratch::new();
         let data = scratch.path("data");
         run(scratch.command("initdb").args(["-D", &data, "-U", "postgres", "-E", "UTF8", "--no-sync"]));
         let hba = options.hba.unwrap_or("host all all 127.0.0.1/32 scram-sha-256");
-        scratch.write("data/pg_hba.conf", format!("local all all trust\n{hba}\n"));
+        scratch
+            .write("data/pg_hba.conf", format!("local all all trust\nlocal replication all trust\n{hba}\n"));
+        let server = Self::launch(scratch, options);
+        server.administer(&format!("CREATE ROLE {USER} LOGIN PASSWORD '{PASSWORD}'"));
+        server.administer(&format!("CREATE DATABASE {DATABASE} OWNER {USER}"));
+        server
+    }
 
+    fn launch(scratch: Scratch, options: PostgresOptions<'_>) -> Self {
+        let (data, port) = (scratch.path("data"), Port::reserve());
         let mut command = scratch.command("postgres");
         command
             .args(["-D", &data, "-h", "127.0.0.1", "-p", &port.number().to_string(), "-k"])
@@ -55,8 +65,6 @@ impl Postgres {
 
         let server = Self([Process::new(command, Signal::QUIT, port, scratch)]);
         server.revive();
-        server.administer(&format!("CREATE ROLE {USER} LOGIN PASSWORD '{PASSWORD}'"));
-        server.administer(&format!("CREATE DATABASE {DATABASE} OWNER {USER}"));
         server
     }
 
@@ -85,6 +93,38 @@ impl Postgres {
 
     fn administer(&self, sql: &str) {
         run(self.psql("postgres").args(["-c", "SET default_transaction_read_only = off", "-c", sql]));
+    }
+}
+
+impl Replicated for Postgres {
+    fn replica(&self) -> Self {
+        let scratch = Scratch::new();
+        let mut copy = scratch.command("pg_basebackup");
+        copy.args(["-D", &scratch.path("data"), "-U", "postgres", "-p", &self.port().to_string(), "-h"]);
+        run(copy.arg(self.0[0].scratch.root()).args([
+            "--write-recovery-conf",
+            "--checkpoint=fast",
+            "--no-sync",
+        ]));
+        Self::launch(scratch, PostgresOptions::default())
+    }
+
+    fn catch_up_with(&self, primary: &Self) {
+        let written = primary.sql("SELECT pg_current_wal_flush_lsn()");
+        let has_it = format!("SELECT pg_last_wal_replay_lsn() >= '{written}'");
+        wait_until("the standby has caught up", || self.sql(&has_it) == "t");
+    }
+
+    fn stop_receiving(&self) {
+        self.sql("ALTER SYSTEM SET primary_conninfo = ''");
+        self.sql("SELECT pg_reload_conf()");
+        wait_until("the standby receives nothing", || {
+            self.sql("SELECT count(*) FROM pg_stat_wal_receiver") == "0"
+        });
+    }
+
+    fn promote(&self) {
+        assert_eq!(self.sql("SELECT pg_promote(true, 120)"), "t");
     }
 }
 

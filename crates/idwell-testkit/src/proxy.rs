@@ -27,6 +27,7 @@ enum Mode {
 #[derive(Debug, Default)]
 struct State {
     mode: Mode,
+    target: u16,
     links: Vec<Weak<Link>>,
     connections: usize,
     harmed: usize,
@@ -45,6 +46,7 @@ impl Proxy {
     /// Starts forwarding to `target`, a port on 127.0.0.1.
     pub fn to(target: u16) -> Self {
         let proxy = Self { port: Port::reserve(), shared: Arc::default() };
+        proxy.shared.state().target = target;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, proxy.port())).unwrap();
         let shared = Arc::clone(&proxy.shared);
         thread::spawn(move || {
@@ -55,7 +57,8 @@ impl Proxy {
                     Mode::Ended => return,
                     Mode::Cut => state.harmed += 1,
                     _ => {
-                        let Ok(server) = TcpStream::connect((Ipv4Addr::LOCALHOST, target)) else { continue };
+                        let target = (Ipv4Addr::LOCALHOST, state.target);
+                        let Ok(server) = TcpStream::connect(target) else { continue };
                         let link = Arc::new(Link { client, server });
                         state.links.retain(|link| link.strong_count() > 0);
                         state.links.push(Arc::downgrade(&link));
@@ -73,6 +76,11 @@ impl Proxy {
     /// The port for clients.
     pub fn port(&self) -> u16 {
         self.port.number()
+    }
+
+    /// Sends new connections to another port, as a load balancer does after a failover. Old ones stay as they are.
+    pub fn point_at(&self, target: u16) {
+        self.shared.state().target = target;
     }
 
     /// Closes every connection, and each new one, until [`Proxy::heal`].

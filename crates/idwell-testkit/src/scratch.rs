@@ -60,20 +60,25 @@ impl Scratch {
 
 /// A command that no variable of the user's can point at another server.
 pub(crate) fn client(program: &str) -> Command {
-    let mut command = Command::new(find(program));
+    let path =
+        find(program).unwrap_or_else(|| panic!("this test needs {program}, which scripts/test installs"));
+    let mut command = Command::new(path);
     command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).stdin(Stdio::null());
     command
 }
 
+pub(crate) fn is_installed(program: &str) -> bool {
+    find(program).is_some()
+}
+
 /// Debian keeps servers off a plain user's PATH. Its `psql` on the PATH is a slow wrapper, so that comes later.
-fn find(program: &str) -> PathBuf {
+fn find(program: &str) -> Option<PathBuf> {
     let versions = std::fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
     let mut folders: Vec<_> = versions.map(|version| version.path().join("bin")).collect();
     folders.sort_by(|a, b| b.cmp(a));
     folders.extend(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()));
     folders.extend(["/usr/sbin", "/usr/local/sbin"].map(PathBuf::from));
-    let found = folders.into_iter().map(|folder| folder.join(program)).find(|path| path.is_file());
-    found.unwrap_or_else(|| panic!("this test needs {program}, which scripts/test installs"))
+    folders.into_iter().map(|folder| folder.join(program)).find(|path| path.is_file())
 }
 
 /// What the command printed, trimmed, or else its complaint.
