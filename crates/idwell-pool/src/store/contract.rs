@@ -1,12 +1,15 @@
 //! The [`Store`] contract, checked on every store against its real server.
 
+mod history;
+mod replication;
+
 use std::sync::Barrier;
 use std::time::{Duration, Instant};
 
 use idwell::{ErrorKind, Result, Timestamp};
 use idwell_testkit::{PASSWORD, PATIENCE, Server};
 
-use super::{Address, Store};
+use super::{Address, History, Store};
 
 const RACERS: usize = 6;
 
@@ -76,6 +79,23 @@ impl Subject {
 struct Client(Box<dyn Store>);
 
 impl Client {
+    fn of(url: &str) -> Self {
+        Self((Address::parse(url).unwrap().make)())
+    }
+
+    /// A connection to a store that has its table, and a record in it.
+    fn in_use(url: &str) -> Self {
+        let mut client = Self::of(url);
+        client.0.prepare(later()).unwrap();
+        assert!(client.swap("key", None, "one"));
+        client
+    }
+
+    #[track_caller]
+    fn history(&mut self) -> History {
+        self.0.now(later()).unwrap().unwrap().history.unwrap()
+    }
+
     #[track_caller]
     fn get(&mut self, key: &str) -> Option<String> {
         self.0.get(key, later()).unwrap()

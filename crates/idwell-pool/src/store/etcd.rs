@@ -37,12 +37,17 @@ struct Etcd {
 /// The header is required in each reply, so that another server's `{}` does not read as an empty store.
 #[derive(Deserialize)]
 struct Range {
-    #[serde(rename = "header")]
-    _header: IgnoredAny,
+    header: Header,
     #[serde(default)]
     kvs: Vec<Pair>,
     #[serde(default)]
     more: bool,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    /// In decimal. A proxy that answers by itself may leave it out.
+    cluster_id: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -151,12 +156,14 @@ impl Store for Etcd {
     }
 
     fn now(&mut self, deadline: Instant) -> Result<Option<StoreTime>> {
-        let date = self.probe(deadline)?.date.and_then(|date| date.duration_since(UNIX_EPOCH).ok());
+        let reply = self.probe(deadline)?;
+        let date = reply.date.and_then(|date| date.duration_since(UNIX_EPOCH).ok());
         let date = date.ok_or_else(|| {
             failed("the reply has no valid Date header, so etcd's clock cannot be read")
                 .with_help("connect to etcd directly, or make the proxy pass the header on")
         })?;
         let time = Timestamp::from_unix_ns(date.as_nanos() as i128);
-        Ok(Some(StoreTime { time, resolution: Duration::from_secs(1), history: None }))
+        let history = reply.body.header.cluster_id.map(|id| ("cluster".into(), id)).into_iter().collect();
+        Ok(Some(StoreTime { time, resolution: Duration::from_secs(1), history: Some(history) }))
     }
 }

@@ -1,21 +1,26 @@
-//! MySQL and MariaDB: one InnoDB table, and one statement for each call.
+//! MySQL and MariaDB: one InnoDB table, and one statement for each read or write.
 //!
 //! Keys and values are sent as hex literals, which mean the same under any character set and need no prepared
 //! statement.
 
+mod commit;
 mod dial;
 mod faults;
+mod features;
+mod history;
 
 use std::fmt::Write;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use idwell::{Error, ErrorKind, Result, Timestamp};
+use idwell::{Error, ErrorKind, Result};
 use mysql_async::prelude::{FromRow, Queryable};
 use mysql_async::{Conn, Row};
 
+use self::commit::Swap;
 use self::dial::Settings;
-use self::faults::{DUPLICATE_KEY, NO_TABLE, code, explain, read_only};
+use self::faults::{NO_TABLE, code, explain, read_only};
+use self::features::Features;
 use super::net::failed;
 use super::net::runtime::{Runtime, until};
 use super::{Address, Store, StoreTime, past_prefix};
@@ -23,12 +28,15 @@ use super::{Address, Store, StoreTime, past_prefix};
 const COLUMNS: &str = "(`key` VARBINARY(255) NOT NULL PRIMARY KEY, `value` BLOB NOT NULL) ENGINE = InnoDB";
 
 /// Undoes each default that could leave a write uncommitted, cut one short, swap the engine, show an uncommitted
-/// write or shorten a list.
+/// write, shorten a list or make the time of the table's creation ambiguous.
 const SESSION: [&str; 2] = [
     "SET autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', \
-     sql_select_limit = 18446744073709551615",
+     sql_select_limit = 18446744073709551615, time_zone = '+00:00'",
     "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
 ];
+
+/// A Galera node applies the others' commits in its own time. This makes it catch up before each read and write.
+const CATCH_UP: &str = "SET SESSION wsrep_sync_wait = 7";
 
 /// 1 on a replica. Newer MariaDB gives `read_only` as a word, and Aurora's readers set only the second.
 const IS_READ_ONLY: &str = "CONCAT(@@global.read_only) NOT IN ('0', 'OFF') OR @@global.innodb_read_only";
@@ -50,10 +58,15 @@ const GOODBYE: Duration = Duration::from_millis(200);
 
 struct MySql {
     settings: Arc<Settings>,
-    db: Option<Conn>,
+    session: Option<Session>,
     /// The host to try first.
     first: usize,
     runtime: Runtime,
+}
+
+struct Session {
+    db: Conn,
+    features: Features,
 }
 
 pub(super) fn address(url: &str) -> Result<Address> {
@@ -65,7 +78,7 @@ pub(super) fn address(url: &str) -> Result<Address> {
         make: Arc::new(move || {
             Box::new(MySql {
                 settings: Arc::clone(&settings),
-                db: None,
+                session: None,
                 first: 0,
                 runtime: Runtime::default(),
             })
@@ -75,16 +88,16 @@ pub(super) fn address(url: &str) -> Result<Address> {
 
 impl MySql {
     /// Runs `work` once. A connection that failed is not used again.
-    fn once<T>(&mut self, deadline: Instant, work: impl AsyncFn(&mut Conn) -> Result<T>) -> Result<T> {
+    fn once<T>(&mut self, deadline: Instant, work: impl AsyncFn(&mut Session) -> Result<T>) -> Result<T> {
         let result = self.runtime.run(deadline, async {
-            let db = match &mut self.db {
-                Some(db) => db,
+            let session = match &mut self.session {
+                Some(session) => session,
                 none => none.insert(connect(&self.settings, &mut self.first, deadline).await?),
             };
-            work(db).await
+            work(session).await
         });
         if result.is_err() {
-            self.db = None;
+            self.session = None;
             // The client leaves a task behind for a connection that it drops, and that task holds the socket.
             self.runtime = Runtime::default();
         }
@@ -92,8 +105,8 @@ impl MySql {
     }
 
     /// As `once`, with a second try if the connection was an old one.
-    fn read<T>(&mut self, deadline: Instant, work: impl AsyncFn(&mut Conn) -> Result<T>) -> Result<T> {
-        let was_open = self.db.is_some();
+    fn read<T>(&mut self, deadline: Instant, work: impl AsyncFn(&mut Session) -> Result<T>) -> Result<T> {
+        let was_open = self.session.is_some();
         match self.once(deadline, &work) {
             Err(_) if was_open && Instant::now() < deadline => self.once(deadline, &work),
             result => result,
@@ -106,7 +119,7 @@ impl MySql {
         let query = format!(
             "SELECT {IS_READ_ONLY}, `key`, `value` FROM (SELECT 1) AS one LEFT JOIN idwell ON {condition}"
         );
-        self.read(deadline, async |db| {
+        self.read(deadline, async |Session { db, .. }| {
             let rows = match db.query(&query).await {
                 Err(cause) if code(&cause) == Some(NO_TABLE) => return Ok(None),
                 rows => rows.map_err(|cause| explain(&cause, db.opts()))?,
@@ -125,7 +138,7 @@ impl MySql {
 }
 
 /// Tries each host once, with an equal share of the time that is left.
-async fn connect(settings: &Settings, first: &mut usize, deadline: Instant) -> Result<Conn> {
+async fn connect(settings: &Settings, first: &mut usize, deadline: Instant) -> Result<Session> {
     let count = settings.hosts.len();
     let mut faults: Vec<Error> = Vec::new();
     let start = *first;
@@ -136,9 +149,9 @@ async fn connect(settings: &Settings, first: &mut usize, deadline: Instant) -> R
         let host = &settings.hosts[index];
         let share = deadline.saturating_duration_since(now) / (count - tried) as u32;
         match until(now + share, async { set_up(settings.dial(host).await?).await }).await {
-            Ok(db) => {
+            Ok(session) => {
                 *first = index;
-                return Ok(db);
+                return Ok(session);
             }
             Err(error) if count == 1 => return Err(error),
             Err(error) => faults.push(error.within(format_args!("{host}"))),
@@ -148,8 +161,9 @@ async fn connect(settings: &Settings, first: &mut usize, deadline: Instant) -> R
     Err(failed(format!("no host can be used: {}", faults.join("; "))))
 }
 
-async fn set_up(mut db: Conn) -> Result<Conn> {
-    for statement in SESSION {
+async fn set_up(mut db: Conn) -> Result<Session> {
+    let features = Features::read(&mut db).await?;
+    for statement in SESSION.into_iter().chain(features.has_galera.then_some(CATCH_UP)) {
         db.query_drop(statement).await.map_err(|cause| explain(&cause, db.opts()))?;
     }
     match one_row(&mut db, &format!("SELECT {IS_READ_ONLY}, {IS_UNFIT}")).await? {
@@ -158,7 +172,7 @@ async fn set_up(mut db: Conn) -> Result<Conn> {
             Err(Error::new(ErrorKind::Damaged, "the table idwell has another shape, and was left as it is")
                 .with_help(format!("name another database, or alter the table to {COLUMNS}")))
         }
-        _ => Ok(db),
+        _ => Ok(Session { db, features }),
     }
 }
 
@@ -169,7 +183,7 @@ impl Store for MySql {
             return Ok(None);
         }
         let creation = format!("CREATE TABLE IF NOT EXISTS idwell {COLUMNS}");
-        self.once(deadline, async |db| {
+        self.once(deadline, async |Session { db, .. }| {
             db.query_drop(&creation).await.map(|()| None).map_err(|cause| explain(&cause, db.opts()))
         })
     }
@@ -185,31 +199,18 @@ impl Store for MySql {
     }
 
     fn swap(&mut self, key: &str, old: Option<&str>, new: &str, deadline: Instant) -> Result<bool> {
-        let (key, new) = (hex(key), hex(new));
-        let write = match old.map(hex) {
-            Some(old) => format!("UPDATE idwell SET `value` = {new} WHERE `key` = {key} AND `value` = {old}"),
-            // INSERT IGNORE would also turn real errors into warnings.
-            None => format!("INSERT INTO idwell (`key`, `value`) VALUES ({key}, {new})"),
-        };
-        self.once(deadline, async |db| match db.query_drop(&write).await {
-            Ok(()) => Ok(db.affected_rows() == 1),
-            Err(cause) if old.is_none() && code(&cause) == Some(DUPLICATE_KEY) => Ok(false),
-            Err(cause) => Err(explain(&cause, db.opts())),
-        })
+        let (swap, is_lossless) = (Swap { key, old, new }, self.settings.is_lossless);
+        self.once(deadline, async |session| swap.commit(session, is_lossless).await)
     }
 
     fn now(&mut self, deadline: Instant) -> Result<Option<StoreTime>> {
-        // UNIX_TIMESTAMP(NOW(6)) goes through local time, which is ambiguous for an hour each autumn.
-        let query = "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6))";
-        let micros: u64 = self.read(deadline, async |db| one_row(db, query).await)?;
-        let time = Timestamp::from_unix_ns(i128::from(micros) * 1000);
-        Ok(Some(StoreTime { time, resolution: Duration::from_micros(1), history: None }))
+        self.read(deadline, history::reading).map(Some)
     }
 }
 
 impl Drop for MySql {
     fn drop(&mut self) {
-        if let Some(db) = self.db.take() {
+        if let Some(Session { db, .. }) = self.session.take() {
             self.runtime.run(Instant::now() + GOODBYE, async { Ok(db.disconnect().await) }).ok();
         }
     }

@@ -4,6 +4,7 @@
 //! leaves no state for PgBouncer to lose, and a client that pauses cannot keep a row locked.
 
 mod explain;
+mod history;
 mod passfile;
 mod session;
 mod settings;
@@ -11,11 +12,12 @@ mod settings;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use idwell::{Error, ErrorKind, Result, Timestamp};
+use idwell::{Error, ErrorKind, Result};
 use postgres_protocol::escape::escape_literal as quote;
 use tokio_postgres::error::SqlState;
 
 use self::explain::explain;
+use self::history::{Told, is_withheld};
 use self::session::{Reply, Session};
 use self::settings::Settings;
 use super::net::failed;
@@ -36,6 +38,7 @@ struct Postgres {
     session: Option<Session>,
     /// The host to try first.
     host: usize,
+    told: Option<Told>,
     runtime: Runtime,
 }
 
@@ -47,7 +50,7 @@ pub(super) fn address(url: &str) -> Result<Address> {
         is_lossless: settings.is_lossless,
         make: Arc::new(move || {
             let settings = Arc::clone(&settings);
-            Box::new(Postgres { settings, session: None, host: 0, runtime: Runtime::default() })
+            Box::new(Postgres { settings, session: None, host: 0, told: None, runtime: Runtime::default() })
         }),
     })
 }
@@ -58,7 +61,7 @@ type Answer = Result<Reply, tokio_postgres::Error>;
 impl Postgres {
     /// Sends one transaction, once.
     fn send(&mut self, mode: &str, sql: &str, deadline: Instant) -> Result<Answer> {
-        let Self { settings, session, host, runtime } = self;
+        let Self { settings, session, host, runtime, .. } = self;
         // The time-outs of single hosts say more than that of the whole, so they come first.
         let mut live = runtime.run(deadline + Duration::from_millis(50), async {
             match session.take().and_then(Session::if_open) {
@@ -73,19 +76,24 @@ impl Postgres {
         let answer = runtime.run(deadline, async { Ok(live.query(&sql).await) });
         match &answer {
             Ok(Ok(_)) => *session = Some(live),
-            Ok(Err(cause)) if is_unprepared(cause) => *session = Some(live),
+            Ok(Err(cause)) if is_withheld(cause) => *session = Some(live),
             _ => *host += 1,
         }
         answer
     }
 
-    fn read(&mut self, sql: &str, deadline: Instant) -> Result<Vec<Vec<String>>> {
+    /// Sends a transaction that writes nothing, and again if an old connection failed it.
+    fn ask(&mut self, sql: &str, deadline: Instant) -> Result<Answer> {
         let reused = self.session.is_some();
-        let mut answer = self.send(READ, sql, deadline)?;
+        let answer = self.send(READ, sql, deadline)?;
         if reused && self.session.is_none() && answer.as_ref().is_err_and(is_stale) {
-            answer = self.send(READ, sql, deadline)?;
+            return self.send(READ, sql, deadline);
         }
-        match answer {
+        Ok(answer)
+    }
+
+    fn read(&mut self, sql: &str, deadline: Instant) -> Result<Vec<Vec<String>>> {
+        match self.ask(sql, deadline)? {
             Ok(reply) => Ok(reply.rows),
             Err(cause) if is_unprepared(&cause) => Ok(Vec::new()),
             Err(cause) => Err(explain(&cause, &self.settings)),
@@ -181,10 +189,6 @@ impl Store for Postgres {
     }
 
     fn now(&mut self, deadline: Instant) -> Result<Option<StoreTime>> {
-        let sql = "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint";
-        let micros = self.read(sql, deadline)?.concat().pop().and_then(|text| text.parse::<i64>().ok());
-        let micros = micros.ok_or_else(|| failed("the server did not tell its time"))?;
-        let time = Timestamp::from_unix_ns(i128::from(micros) * 1000);
-        Ok(Some(StoreTime { time, resolution: Duration::from_micros(1), history: None }))
+        self.reading(deadline).map(Some)
     }
 }
