@@ -104,6 +104,7 @@ pub mod internal {
     pub use crate::snowflake::pace::{Attempt, Moment, Pace, ahead_of_clock, tick_is_full};
     pub use crate::sql::Dialect;
     pub use crate::sys::fork::{ForkLocal, generation, hold_forks};
+    pub use crate::sys::thread::spawn;
     pub use crate::text::{parse_count, parse_field, printable, quoted};
     pub use crate::time::duration::{MAX_DRIFT, parse_duration, rough};
     pub use crate::time::parse::parse_zone;

@@ -60,26 +60,37 @@ fn watch() {
     WATCHING.store(true, Release);
 }
 
-/// Runs `work` while no thread can fork, so that a child never inherits it half done. Calls must not nest.
-pub fn hold_forks<T>(work: impl FnOnce() -> T) -> T {
-    struct Hold;
-    impl Drop for Hold {
-        fn drop(&mut self) {
-            HOLDS.fetch_sub(1, SeqCst);
-        }
-    }
+/// While it lives, no thread can fork. Its owner must not wait for another: a fork that came between would stop both.
+pub(super) struct Hold(());
 
-    watch();
-    loop {
-        // Each side announces itself before it looks at the other, so they cannot both go ahead.
-        HOLDS.fetch_add(1, SeqCst);
-        let hold = Hold;
-        if FORKS_PENDING.load(SeqCst) == 0 {
-            return work();
+impl Hold {
+    pub fn take() -> Self {
+        watch();
+        loop {
+            // Each side announces itself before it looks at the other, so they cannot both go ahead.
+            HOLDS.fetch_add(1, SeqCst);
+            let hold = Self(());
+            if FORKS_PENDING.load(SeqCst) == 0 {
+                return hold;
+            }
+            drop(hold);
+            std::thread::sleep(POLL);
         }
-        drop(hold);
-        std::thread::sleep(POLL);
     }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        HOLDS.fetch_sub(1, SeqCst);
+    }
+}
+
+/// Runs `work` while no thread can fork, so that a child never inherits it half done.
+///
+/// Calls must not nest, and `work` must not call [`spawn`](super::thread::spawn).
+pub fn hold_forks<T>(work: impl FnOnce() -> T) -> T {
+    let _hold = Hold::take();
+    work()
 }
 
 /// A value that each process makes for itself.

@@ -1,9 +1,10 @@
-//! All that touches the operating system or the processor: clocks, seeds and forks.
+//! All that touches the operating system or the processor: clocks, seeds, forks and threads.
 #![allow(unsafe_code)]
 
 pub(crate) mod clock;
 mod cycles;
 pub(crate) mod fork;
+pub(crate) mod thread;
 
 /// Fills `seed` from the operating system.
 ///
