@@ -114,8 +114,8 @@ pub fn id(py: Python<'_>, id: Id) -> PyResult<Object<'_>> {
 #[inline]
 pub fn now_or_at<T>(
     at: Option<&Object>,
-    now: impl FnOnce() -> T,
+    now: impl FnOnce() -> idwell::Result<T>,
     then: impl FnOnce(Timestamp) -> idwell::Result<T>,
 ) -> PyResult<T> {
-    at.map_or_else(|| Ok(now()), |at| then(time(at)?).map_err(raise))
+    at.map_or_else(|| now().map_err(raise), |at| then(time(at)?).map_err(raise))
 }

@@ -1,5 +1,6 @@
 //! The IDs that Python has no type for.
 
+use idwell::internal::present;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
@@ -71,7 +72,7 @@ macro_rules! binary {
         #[pyfunction]
         #[pyo3(signature = (*, at=None))]
         pub fn $function(at: Option<&Object>) -> PyResult<$class> {
-            convert::now_or_at(at, idwell::$class::generate, idwell::$class::generate_at).map($class)
+            convert::now_or_at(at, present::$function, idwell::$class::generate_at).map($class)
         }
     };
 }
@@ -136,8 +137,8 @@ value! {
 #[pyfunction]
 #[pyo3(signature = (prefix="", *, at=None))]
 pub fn typeid(prefix: &str, at: Option<&Object>) -> PyResult<TypeId> {
-    let uuid = convert::now_or_at(at, idwell::uuid::v7, idwell::uuid::v7_at)?;
-    idwell::TypeId::new(prefix, uuid).map(TypeId).map_err(raise)
+    let then = |time| idwell::TypeId::new(prefix, idwell::uuid::v7_at(time)?);
+    convert::now_or_at(at, || idwell::TypeId::generate(prefix), then).map(TypeId)
 }
 
 /// A new NanoID: 21 random characters.

@@ -99,6 +99,7 @@ pub mod internal {
     pub use crate::inspect::json::{write_inspection, write_json_string};
     pub use crate::kind::check_pool_name;
     pub use crate::layout::integer::{IntegerLayout, Pins};
+    pub use crate::maker::present;
     pub use crate::range::predicate::{Predicate, Stored};
     pub use crate::snowflake::gate::{Gate, Run, Word};
     pub use crate::snowflake::pace::{Attempt, Moment, Pace, ahead_of_clock, tick_is_full};

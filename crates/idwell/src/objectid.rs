@@ -56,11 +56,19 @@ fn reserve(count: u64) -> impl Fn(u64) -> u64 {
     move |place| tail(first, index + place)
 }
 
+/// The clock's second, or the nearest that an ID can hold. One that wrapped would sort new IDs before all the old.
+#[inline(always)]
+pub(crate) fn present_second() -> u32 {
+    clock::unix_seconds().clamp(0, u32::MAX.into()) as u32
+}
+
 impl ObjectId {
     /// A new ID for the present second.
+    ///
+    /// A clock before 1970 or after 2106 gives the nearest time that fits. A [`Maker`](crate::Maker) refuses instead.
     #[inline]
     pub fn generate() -> Self {
-        Self::from_parts(clock::unix_seconds() as u32, reserve(1)(0))
+        Self::from_parts(present_second(), reserve(1)(0))
     }
 
     /// A new ID for `time`, with a random value and counter of its own.
@@ -71,9 +79,9 @@ impl ObjectId {
         Ok(Self::from_parts(FORMAT.tick_at(time)? as u32, entropy::random_u64()))
     }
 
-    /// `count` new IDs, for one reading of the clock.
-    pub(crate) fn run(count: usize) -> impl Iterator<Item = Self> {
-        let (seconds, tail) = (clock::unix_seconds() as u32, reserve(count as u64));
+    /// `count` new IDs, all for one second.
+    pub(crate) fn run(seconds: u32, count: usize) -> impl Iterator<Item = Self> {
+        let tail = reserve(count as u64);
         (0..count as u64).map(move |place| Self::from_parts(seconds, tail(place)))
     }
 
@@ -97,7 +105,13 @@ impl ObjectId {
 
     /// The second in which the ID was made.
     pub fn time(self) -> Timestamp {
-        Scale::UNIX_SECONDS.time_of((self.to_u128() >> 64) as u32)
+        Scale::UNIX_SECONDS.time_of(self.seconds())
+    }
+
+    #[inline(always)]
+    pub(crate) fn seconds(self) -> u32 {
+        let [a, b, c, d, ..] = self.0;
+        u32::from_be_bytes([a, b, c, d])
     }
 
     #[inline]

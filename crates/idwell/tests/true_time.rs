@@ -8,7 +8,9 @@ use std::thread::sleep;
 use std::time::{Duration, UNIX_EPOCH};
 
 use common::in_child;
-use idwell::{ErrorKind, Layout, Snowflakes, Timestamp, uuid};
+use idwell::{
+    ErrorKind, Ksuid, Layout, Maker, MakerOptions, ObjectId, Snowflakes, Timestamp, TypeId, Xid, uuid,
+};
 use idwell_testkit::{step_clock, with_stepping_clock};
 
 const TICK: Duration = Duration::from_millis(1);
@@ -161,5 +163,57 @@ fn after_a_large_step_back_a_v7_follows_the_clock_and_a_used_node_refuses() {
         step_to(0);
         keep_busy(&used);
         keep_busy(&v7);
+    });
+}
+
+fn step_to_year(year: i64, true_now: Timestamp) {
+    const YEAR_S: i64 = 31_556_952;
+    step_to((year - 1970) * YEAR_S - (true_now.unix_ns() / 1_000_000_000) as i64);
+}
+
+#[test]
+fn a_maker_refuses_a_clock_that_its_kind_cannot_hold_until_it_is_corrected() {
+    on_a_stepping_clock(|| {
+        let now = Timestamp::now();
+        for (names, first_year, last_year) in [
+            ("uuid1 uuid6", 1583, 5236),
+            ("uuid7 ulid typeid", 1971, 10889),
+            ("objectid xid", 1971, 2106),
+            ("ksuid", 2015, 2150),
+        ] {
+            for name in names.split(' ') {
+                let mut maker = Maker::new(&name.parse().unwrap(), &MakerOptions::new()).unwrap();
+                for (held, beyond) in [(first_year, first_year - 2), (last_year, last_year + 1)] {
+                    let mut out = Vec::new();
+                    step_to_year(beyond, now);
+                    for error in
+                        [maker.generate().unwrap_err(), maker.write(100, b"\n", &mut out).unwrap_err()]
+                    {
+                        assert_eq!(error.kind(), ErrorKind::Clock);
+                        assert!(error.to_string().starts_with(&format!("{name} cannot hold")), "{error}");
+                    }
+                    assert_eq!(out, b"");
+                    step_to_year(held, now);
+                    maker.generate().unwrap();
+                    maker.write(100, b"\n", &mut out).unwrap();
+                }
+            }
+        }
+    });
+}
+
+#[test]
+fn a_generator_that_cannot_fail_gives_the_nearest_time_and_does_not_wrap() {
+    on_a_stepping_clock(|| {
+        let now = Timestamp::now();
+        let times = || {
+            [ObjectId::generate().time(), Xid::generate().time(), Ksuid::generate().time()]
+                .map(|time| time.to_string())
+        };
+        step_to_year(2200, now);
+        assert_eq!(times(), ["2106-02-07T06:28:15Z", "2106-02-07T06:28:15Z", "2150-06-19T23:21:35Z"]);
+        step_to_year(1960, now);
+        assert_eq!(times(), ["1970-01-01T00:00:00Z", "1970-01-01T00:00:00Z", "2014-05-13T16:53:20Z"]);
+        assert_eq!(TypeId::generate("user").unwrap_err().kind(), ErrorKind::Clock);
     });
 }

@@ -97,6 +97,25 @@ fn a_bad_call_names_its_cause_and_leaves_no_store_behind() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_clock_that_the_kind_cannot_hold_gives_no_id() {
+    let home = Home::new();
+    let run = |call: &str, year| {
+        finish(idwell_testkit::with_clock(&mut home.command(call), &format!("@{year}-01-01 00:00:00")))
+    };
+    for (kind, year) in [("objectid", 2107), ("xid", 2107), ("ksuid", 2013), ("uuid7", 1969), ("uuid6", 5237)]
+    {
+        for count in [1, 5000] {
+            run(&format!("gen {kind} -n {count}"), year)
+                .assert_refused(3, &format!("{kind} cannot hold {year}"));
+        }
+        assert_eq!(run(&format!("gen {kind} --at 2025-01-01"), year).lines().len(), 1);
+    }
+    run("gen twitter", 2107).assert_refused(3, "ran out");
+    run("gen twitter", 2009).assert_refused(3, "in the future");
+}
+
+#[test]
 fn a_misplaced_url_or_escape_sequence_is_not_echoed() {
     let home = Home::new();
     for call in ["gen", "gen v4", "pool show", "gen snowflake --store", "gen -n"] {

@@ -11,14 +11,22 @@ pub(crate) struct Batch {
 }
 
 enum Rest {
-    Made(Box<Maker>),
+    Made(Box<Made>),
     /// The run being written, and those after it.
     Leased(Run, std::vec::IntoIter<Run>, fn(u64) -> Id),
 }
 
+struct Made {
+    /// Until it is taken.
+    first: Option<Id>,
+    maker: Maker,
+}
+
 impl Batch {
+    /// The first ID is made at once, so that a clock which the kind cannot hold is refused before a reply begins.
     pub fn made(kind: &Kind, count: usize) -> Result<Self> {
-        Ok(Self { left: count, rest: Rest::Made(Box::new(Maker::new(kind, &MakerOptions::new())?)) })
+        let mut maker = Maker::new(kind, &MakerOptions::new())?;
+        Ok(Self { left: count, rest: Rest::Made(Box::new(Made { first: Some(maker.generate()?), maker })) })
     }
 
     pub fn leased(first: Run, more: Vec<Run>, count: usize, form: fn(u64) -> Id) -> Self {
@@ -33,7 +41,7 @@ impl Batch {
     pub fn next(&mut self) -> Result<Id> {
         self.left -= 1;
         match &mut self.rest {
-            Rest::Made(maker) => maker.generate(),
+            Rest::Made(made) => made.first.take().map_or_else(|| made.maker.generate(), Ok),
             Rest::Leased(run, more, form) => {
                 if run.count == 0 {
                     *run = more.next().expect("the runs add up to the count");
@@ -47,10 +55,15 @@ impl Batch {
 
     /// Appends up to `most` IDs, each followed by `separator`.
     pub fn write(&mut self, most: usize, separator: &[u8], out: &mut Vec<u8>) -> Result<()> {
-        let count = most.min(self.left);
-        if let Rest::Made(maker) = &mut self.rest {
+        let mut count = most.min(self.left);
+        if let Rest::Made(made) = &mut self.rest {
             self.left -= count;
-            return maker.write(count, separator, out);
+            if let Some(first) = made.first.take_if(|_| count > 0) {
+                first.write(out);
+                out.extend_from_slice(separator);
+                count -= 1;
+            }
+            return made.maker.write(count, separator, out);
         }
         for _ in 0..count {
             self.next()?.write(out);

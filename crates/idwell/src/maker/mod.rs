@@ -2,12 +2,14 @@
 
 mod fixed_time;
 mod options;
+pub mod present;
 mod recipe;
 mod seeded;
 
 pub use self::options::MakerOptions;
 use self::recipe::Recipe;
 pub use self::seeded::Seeded;
+use crate::uuid::formats;
 use crate::{Id, Kind, ObjectId, Result, Uuid, uuid};
 
 /// IDs made from one reading of the clock, and formatted while they are still in the cache.
@@ -50,7 +52,8 @@ impl Maker {
     ///
     /// # Errors
     /// [`Exhausted`](crate::ErrorKind::Exhausted) when another ID for the stated time, or another v2 in this step,
-    /// would repeat, or a layout has run out; [`Clock`](crate::ErrorKind::Clock) before a layout's epoch;
+    /// would repeat, or a layout has run out; [`Clock`](crate::ErrorKind::Clock) before a layout's epoch, or when the
+    /// clock reads a time that a built-in kind cannot hold;
     /// [`Closed`](crate::ErrorKind::Closed) in a forked child, for a stated node in a v2 or with a stated time.
     pub fn generate(&mut self) -> Result<Id> {
         self.recipe.next()
@@ -64,10 +67,10 @@ impl Maker {
         for start in (0..count).step_by(BATCH) {
             let count = BATCH.min(count - start);
             match self.recipe {
-                Recipe::V4 if count > 16 => write_uuids(count, uuid::fill_v4, separator, out),
-                Recipe::V7 if count > 16 => write_uuids(count, uuid::fill_v7, separator, out),
+                Recipe::V4 if count > 16 => write_uuids(count, fill_v4, separator, out)?,
+                Recipe::V7 if count > 16 => write_uuids(count, fill_v7, separator, out)?,
                 Recipe::ObjectId => {
-                    write_texts(count, ObjectId::run(count).map(ObjectId::encode), separator, out)
+                    write_texts(count, present::objectids(count)?.map(ObjectId::encode), separator, out)
                 }
                 _ => {
                     for _ in 0..count {
@@ -81,10 +84,27 @@ impl Maker {
     }
 }
 
-fn write_uuids(count: usize, fill: fn(&mut [Uuid]), separator: &[u8], out: &mut Vec<u8>) {
+fn fill_v4(batch: &mut [Uuid]) -> Result<()> {
+    uuid::fill_v4(batch);
+    Ok(())
+}
+
+/// A batch has one reading of the clock, so its first ID speaks for all.
+fn fill_v7(batch: &mut [Uuid]) -> Result<()> {
+    uuid::fill_v7(batch);
+    present::checked_v7(&formats::V7, batch[0]).map(drop)
+}
+
+fn write_uuids(
+    count: usize,
+    fill: fn(&mut [Uuid]) -> Result<()>,
+    separator: &[u8],
+    out: &mut Vec<u8>,
+) -> Result<()> {
     let mut batch = [Uuid::nil(); BATCH];
-    fill(&mut batch[..count]);
+    fill(&mut batch[..count])?;
     write_texts(count, batch.iter().map(|&id| uuid::encode(id)), separator, out);
+    Ok(())
 }
 
 #[inline]

@@ -1,14 +1,14 @@
 //! From a kind and its options to the way each ID is made.
 
-use super::MakerOptions;
 use super::fixed_time::{FixedTime, Shape};
+use super::{MakerOptions, present};
 use crate::format::Role;
 use crate::sys::fork;
+use crate::textual::typeid;
+use crate::uuid::formats;
 use crate::uuid::gregorian::{self, pack_v1, pack_v6};
 use crate::uuid::v2::{self, Domain, Subject};
-use crate::{
-    Error, ErrorKind, Id, Kind, Ksuid, Layout, NanoId, ObjectId, Result, Timestamp, TypeId, Ulid, Uuid, Xid,
-};
+use crate::{Error, ErrorKind, Id, Kind, Layout, NanoId, Result, Timestamp, TypeId, Uuid};
 use crate::{entropy, uuid};
 
 /// With fewer, a busy tick would be likely to hold the same ID twice.
@@ -93,13 +93,12 @@ impl Recipe {
 
     #[inline]
     pub fn next(&mut self) -> Result<Id> {
-        let gregorian = |pack: fn(u64, u64) -> Uuid, node| {
-            let (tick, tail) = gregorian::next(node);
-            pack(tick, tail)
+        let gregorian = |format, pack: fn(u64, u64) -> Uuid, node| {
+            present::gregorian(format, node).map(|(tick, tail)| pack(tick, tail))
         };
         Ok(Id::Uuid(match self {
             Self::Constant(id) => *id,
-            Self::V1(node) => gregorian(pack_v1, *node),
+            Self::V1(node) => gregorian(&formats::V1, pack_v1, *node)?,
             &mut Self::V2 { domain, local_id, node, generation } => {
                 if node.is_some() && !fork::is_current(generation) {
                     return Err(inherited_node());
@@ -108,14 +107,17 @@ impl Recipe {
                 v2::next(Subject { domain, local_id, node }, Timestamp::now())?
             }
             Self::V4 => uuid::v4(),
-            Self::V6(node) => gregorian(pack_v6, *node),
-            Self::V7 => uuid::v7(),
+            Self::V6(node) => gregorian(&formats::V6, pack_v6, *node)?,
+            Self::V7 => present::v7()?,
             Self::V8(custom) => custom.pack(custom.tick_now()?, entropy::random_u128()),
-            Self::ObjectId => return Ok(Id::ObjectId(ObjectId::generate())),
-            Self::Ulid => return Ok(Id::Ulid(Ulid::generate())),
-            Self::Ksuid => return Ok(Id::Ksuid(Ksuid::generate())),
-            Self::Xid => return Ok(Id::Xid(Xid::generate())),
-            Self::TypeId(prefixed) => return Ok(Id::TypeId(prefixed.with_uuid(uuid::v7()))),
+            Self::ObjectId => return present::objectid().map(Id::ObjectId),
+            Self::Ulid => return present::ulid().map(Id::Ulid),
+            Self::Ksuid => return present::ksuid().map(Id::Ksuid),
+            Self::Xid => return present::xid().map(Id::Xid),
+            Self::TypeId(prefixed) => {
+                let id = present::checked_v7(&typeid::FORMAT, uuid::v7())?;
+                return Ok(Id::TypeId(prefixed.with_uuid(id)));
+            }
             Self::NanoId => return Ok(Id::NanoId(NanoId::generate())),
             Self::FixedTime(run) => return run.next(),
         }))

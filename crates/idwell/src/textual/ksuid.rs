@@ -26,6 +26,8 @@ pub struct Ksuid(pub(crate) Bits);
 
 impl Ksuid {
     /// A new KSUID for the present second.
+    ///
+    /// A clock before May 2014 or after 2150 gives the nearest time that fits. A [`Maker`](crate::Maker) refuses instead.
     #[inline]
     pub fn generate() -> Self {
         let seconds = (sys::clock::unix_seconds() - EPOCH_S).clamp(0, u32::MAX.into());

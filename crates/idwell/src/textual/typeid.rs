@@ -8,6 +8,7 @@ use std::str::FromStr;
 use crate::codec::ascii;
 use crate::codec::crockford;
 use crate::format::Format;
+use crate::maker::present;
 use crate::text::{self, quoted};
 use crate::time::scale::Scale;
 use crate::uuid::formats;
@@ -49,9 +50,9 @@ impl TypeId {
     /// A new TypeID that holds a [v7 UUID](uuid::v7()).
     ///
     /// # Errors
-    /// As [`new`](Self::new).
+    /// As [`new`](Self::new); [`Clock`](ErrorKind::Clock) if the clock reads before 1970 or after 10889.
     pub fn generate(prefix: &str) -> Result<Self> {
-        Self::new(prefix, uuid::v7())
+        Self::new(prefix, present::checked_v7(&FORMAT, uuid::v7())?)
     }
 
     /// The TypeID of `uuid`. The prefix may be empty.

@@ -24,6 +24,8 @@ pub struct Ulid(pub(crate) u128);
 
 impl Ulid {
     /// A new ULID. A process's ULIDs strictly increase, as its [v7 UUIDs](crate::uuid::v7()) do.
+    ///
+    /// A clock before 1970 or after 10889 gives the nearest time that fits. A [`Maker`](crate::Maker) refuses instead.
     #[inline]
     pub fn generate() -> Self {
         let random = entropy::random_u64();

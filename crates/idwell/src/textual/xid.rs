@@ -36,6 +36,8 @@ pub struct Xid(pub(crate) ObjectId);
 
 impl Xid {
     /// A new xid for the present second.
+    ///
+    /// A clock before 1970 or after 2106 gives the nearest time that fits. A [`Maker`](crate::Maker) refuses instead.
     #[inline]
     pub fn generate() -> Self {
         Self(ObjectId::generate())

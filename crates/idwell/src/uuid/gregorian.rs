@@ -29,12 +29,16 @@ struct Era {
 static ERA: ForkLocal<Era> = ForkLocal::new();
 
 /// A v1 UUID with this process's random node. Prefer [`v7`](super::v7()): v1 does not sort by time.
+///
+/// A clock before 1582 or after 5236 gives the nearest time that fits. A [`Maker`](crate::Maker) refuses instead.
 pub fn v1() -> Uuid {
     let (tick, tail) = next(None);
     pack_v1(tick, tail)
 }
 
 /// A v6 UUID with this process's random node. A process's v6 UUIDs strictly increase.
+///
+/// A clock before 1582 or after 5236 gives the nearest time that fits. A [`Maker`](crate::Maker) refuses instead.
 pub fn v6() -> Uuid {
     let (tick, tail) = next(None);
     pack_v6(tick, tail)

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::sync::{Mutex, PoisonError};
 
 use super::{formats, gregorian, stamp};
+use crate::maker::present;
 use crate::sys::fork::ForkLocal;
 use crate::text::quoted;
 use crate::time::scale::Scale;
@@ -71,13 +72,14 @@ static LEDGER: ForkLocal<Mutex<Ledger>> = ForkLocal::new();
 /// A v2 UUID with this process's random node.
 ///
 /// # Errors
-/// [`Exhausted`](ErrorKind::Exhausted) after 64 IDs for one domain and local ID in a step of about seven minutes.
+/// [`Exhausted`](ErrorKind::Exhausted) after 64 IDs for one domain and local ID in a step of about seven minutes;
+/// [`Clock`](ErrorKind::Clock) if the clock reads before 1582 or after 5236.
 pub fn v2(domain: Domain, local_id: u32) -> Result<Uuid> {
     next(Subject { domain, local_id, node: gregorian::process_node() }, Timestamp::now())
 }
 
 pub(crate) fn next(subject: Subject, now: Timestamp) -> Result<Uuid> {
-    let tick = formats::V2.tick_at(now).map_err(|error| error.with_kind(ErrorKind::Clock))?;
+    let tick = present::tick_of(&formats::V2, now)?;
     let open =
         || Mutex::new(Ledger { first_clock_seq: entropy::random_u64() % PER_STEP, used: HashMap::new() });
     let mut ledger = LEDGER.get_or_init(open).lock().unwrap_or_else(PoisonError::into_inner);

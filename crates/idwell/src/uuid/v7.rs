@@ -7,13 +7,15 @@ use crate::{Result, Timestamp, Uuid, entropy};
 /// A v7 UUID. A process's v7 UUIDs strictly increase, across threads too.
 ///
 /// A clock that steps back by up to 10 s keeps the order. Past that, the IDs follow the clock.
+///
+/// A clock before 1970 or after 10889 gives the nearest time that fits. A [`Maker`](crate::Maker) refuses instead.
 #[inline]
 pub fn v7() -> Uuid {
     let random = entropy::random_u64();
     pack(ordered::reserve(1), random)
 }
 
-/// Fills `batch` with increasing v7 UUIDs, in the same order as [`v7()`]'s.
+/// Fills `batch` with increasing v7 UUIDs, in the same order as [`v7()`]'s and with the same times.
 pub fn fill_v7(batch: &mut [Uuid]) {
     for run in batch.chunks_mut(MAX_RUN) {
         let mut next = ordered::reserve(run.len() as u64);
