@@ -28,6 +28,8 @@ pub struct Config {
     pub store: Connection,
     /// The options of every generator.
     pub options: OpenOptions,
+    /// Whether those options spread the sequence.
+    pub spread: bool,
     /// What one client, or all, may cost.
     pub limits: Limits,
 }

@@ -1,5 +1,7 @@
 //! Accepting connections, within the limits, for either protocol.
 
+use std::borrow::Borrow;
+use std::collections::VecDeque;
 use std::io::Write;
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -8,7 +10,7 @@ use std::time::Duration;
 use idwell::{Error, Result};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Semaphore, oneshot, watch};
 use tokio::time::timeout;
 use tokio_io_timeout::TimeoutWriter;
 use tokio_rustls::TlsAcceptor;
@@ -17,6 +19,10 @@ use crate::service::Service;
 use crate::{http, resp};
 
 const BACKLOG: u32 = 4096;
+/// HTTP connections past the limit that are heard at one time, in case they are probes or scrapes.
+const SPARE_PLACES: usize = 64;
+/// How long a connection may keep a spare place.
+const SPARE_TIME: Duration = Duration::from_secs(5);
 
 /// Becomes true when the server is stopping.
 pub(crate) type Stopping = watch::Receiver<bool>;
@@ -25,8 +31,8 @@ pub(crate) async fn until_stopping(stopping: &mut Stopping) {
     stopping.wait_for(|&is_stopping| is_stopping).await.ok();
 }
 
-pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin + 'static {}
-impl<S: AsyncRead + AsyncWrite + Send + Unpin + 'static> Stream for S {}
+pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<S: AsyncRead + AsyncWrite + Send + Unpin> Stream for S {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Protocol {
@@ -67,7 +73,14 @@ impl Listener {
                 "listening beyond loopback with no token: anyone who can connect can take IDs"
             );
         }
-        let router = http::router(&service);
+        let (router, crowded_router) = (http::router(&service), http::crowded_router(&service));
+        let connection = |router: &axum::Router, stopping: &Stopping| Connection {
+            protocol,
+            service: Arc::clone(&service),
+            router: router.clone(),
+            stopping: stopping.clone(),
+        };
+        let mut spare = SparePlaces::default();
         loop {
             let accepted = tokio::select! {
                 accepted = socket.accept() => accepted,
@@ -75,16 +88,14 @@ impl Listener {
             };
             match (accepted, Arc::clone(&places).try_acquire_owned()) {
                 (Ok((stream, _)), Ok(place)) => {
-                    let connection = Connection {
-                        protocol,
-                        service: Arc::clone(&service),
-                        router: router.clone(),
-                        stopping: stopping.clone(),
-                    };
+                    let connection = connection(&router, &stopping);
                     tokio::spawn(async move {
                         connection.serve(stream).await;
                         drop(place);
                     });
+                }
+                (Ok((stream, _)), Err(_)) if protocol == Protocol::Http => {
+                    spare.serve(connection(&crowded_router, &stopping), stream);
                 }
                 (Ok((stream, _)), Err(_)) => turn_away(stream, protocol, &service),
                 (Err(cause), _) => {
@@ -94,6 +105,32 @@ impl Listener {
                 }
             }
         }
+    }
+}
+
+/// The connections being heard past the limit, from the oldest. Dropping a sender turns its connection away.
+///
+/// Without them, idle clients could fail the liveness probe, and so have a working server restarted.
+#[derive(Default)]
+struct SparePlaces(VecDeque<oneshot::Sender<()>>);
+
+impl SparePlaces {
+    fn serve(&mut self, connection: Connection, mut stream: TcpStream) {
+        self.0.retain(|place| !place.is_closed());
+        // The oldest gives way, or silent clients could fill these places too.
+        if self.0.len() == SPARE_PLACES {
+            self.0.pop_front();
+        }
+        let (place, lost) = oneshot::channel();
+        self.0.push_back(place);
+        tokio::spawn(async move {
+            let service = Arc::clone(&connection.service);
+            tokio::select! {
+                biased;
+                () = connection.serve(&mut stream) => {}
+                _ = timeout(SPARE_TIME, lost) => turn_away(stream, Protocol::Http, &service),
+            }
+        });
     }
 }
 
@@ -120,9 +157,9 @@ struct Connection {
 }
 
 impl Connection {
-    async fn serve(mut self, stream: TcpStream) {
+    async fn serve(mut self, stream: impl Stream + Borrow<TcpStream>) {
         let idle = self.service.config.limits.idle;
-        stream.set_nodelay(true).ok();
+        stream.borrow().set_nodelay(true).ok();
         let mut stream = Box::pin(TimeoutWriter::new(stream));
         stream.as_mut().set_timeout_pinned(Some(idle));
         let Some(tls) = self.service.config.tls.clone() else { return self.speak(stream).await };

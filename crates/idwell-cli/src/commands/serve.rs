@@ -13,6 +13,9 @@ use crate::args::{self, Parsed};
 use crate::failure::Result;
 use crate::store::{Leasing, Store};
 
+/// Descriptors kept from clients, for probes, the store and the runtime.
+const OWN_DESCRIPTORS: u32 = 128;
+
 const EXAMPLES: &str = "\
 Examples:
   idwell serve                            then open http://127.0.0.1:7480
@@ -80,12 +83,19 @@ fn address(text: &str) -> Parsed<SocketAddr> {
 
 impl Args {
     pub fn run(self) -> Result {
-        let config = self.config()?;
+        let mut config = self.config()?;
         self.start_log();
         if config.store.local_path().is_some() {
             tracing::info!("the store is local, so Snowflakes and tickets are unique on this host alone");
         }
-        allow_descriptors();
+        if let Some(most) =
+            allow_descriptors().map(connections_within).filter(|&most| most < self.max_connections)
+        {
+            tracing::warn!(
+                "the limit on open files allows only {most} connections; raise it, or lower --max-connections"
+            );
+            config.limits.connections = most;
+        }
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(unable)?;
         let served =
             runtime.block_on(async { idwell_server::serve(config, stop_signal().map_err(unable)?).await });
@@ -114,6 +124,7 @@ impl Args {
                 .transpose()?,
             store: self.store.connect()?,
             options,
+            spread: self.leasing.spread,
             limits: Limits { connections: self.max_connections, idle: self.idle, resp_idle: self.resp_idle },
         })
     }
@@ -141,14 +152,23 @@ fn unable(cause: std::io::Error) -> Error {
     Error::new(ErrorKind::Exhausted, format!("cannot start the server: {cause}"))
 }
 
-/// The usual soft limit of 1,024 is below the limit on connections.
-fn allow_descriptors() {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-        let maximum = getrlimit(Resource::Nofile).maximum;
-        setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).ok();
-    }
+/// Raises the limit on open files, whose usual 1,024 is below the limit on connections. Returns it, if there is one.
+#[cfg(unix)]
+fn allow_descriptors() -> Option<u32> {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).ok();
+    getrlimit(Resource::Nofile).current?.try_into().ok()
+}
+
+#[cfg(not(unix))]
+fn allow_descriptors() -> Option<u32> {
+    None
+}
+
+/// Clients that took every descriptor would shut out the liveness probe and the store.
+fn connections_within(descriptors: u32) -> u32 {
+    descriptors.saturating_sub(OWN_DESCRIPTORS).max(descriptors / 4)
 }
 
 /// The handlers are in place when this returns, before any address is bound.

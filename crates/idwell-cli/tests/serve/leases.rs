@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use idwell_testkit::{PASSWORD, Postgres, Server, wait_until, with_clock};
+use idwell_testkit::{PASSWORD, Postgres, Server, USER, wait_until, with_clock};
 
 use crate::client::{Client, command, request};
 use crate::server::{SERVE, Served, create, held_slots};
@@ -100,6 +100,92 @@ fn varying_a_field_cannot_use_up_a_pools_slots() {
     assert_eq!(held_slots(&home, "p"), 4);
     assert_eq!(server.get("/v1/ids/pool:p").numbers()[0] >> 12 & 31, main);
     assert_eq!(home.run("gen pool:p --slots 12").lines().len(), 1);
+}
+
+/// The `worker` of a new `twitter` ID from the pool `p`.
+#[track_caller]
+fn worker_of(server: &Served, query: &str) -> u64 {
+    server.get(&format!("/v1/ids/pool:p?{query}")).numbers()[0] >> 12 & 31
+}
+
+#[test]
+fn a_pinned_request_in_an_outage_leaves_the_working_generator_open() {
+    let (home, database) = (Home::new(), Postgres::start());
+    let store = format!("--store {}", database.url());
+    create(&home, &format!("p twitter --node-range 0-3 --window 1h {store}"));
+    let server = Served::start(&home, &format!("{store} --wait 1s"));
+    let main = worker_of(&server, "");
+    let assert_main_outlives = |worker: u64| {
+        server.get(&format!("/v1/ids/pool:p?field=worker={worker}")).assert_problem(503, "store");
+        assert_eq!(worker_of(&server, ""), main);
+    };
+
+    // The store can be read, so the new generator opens, but it grants nothing.
+    database.sql(&format!("REVOKE INSERT, UPDATE ON idwell FROM {USER}"));
+    assert_main_outlives(main ^ 1);
+    database.kill();
+    assert_main_outlives(main ^ 1);
+    assert_main_outlives(main);
+}
+
+#[test]
+fn a_request_for_another_servers_slot_waits_for_it_and_costs_no_generator_meanwhile() {
+    let home = Home::new();
+    create(&home, "p twitter --node-range 0-3 --window 1h");
+    let [holder, hasty, patient] = ["", "--wait 0s", "--wait 2m"].map(|flags| Served::start(&home, flags));
+    let [taken, hastys, patients] = [&holder, &hasty, &patient].map(|server| worker_of(server, ""));
+    let target = format!("/v1/ids/pool:p?field=worker={taken}");
+    let mut waiting = Client::to(patient.http);
+    waiting.send(&request("GET", &target, ""));
+    hasty.get(&target).assert_problem(503, "busy");
+    patient.await_log("cannot reserve");
+    assert_eq!(held_slots(&home, "p"), 3);
+    assert_eq!([&hasty, &patient].map(|server| worker_of(server, "")), [hastys, patients]);
+
+    holder.signal(rustix::process::Signal::TERM);
+    assert_eq!(waiting.http().unwrap().numbers()[0] >> 12 & 31, taken);
+    assert_eq!(held_slots(&home, "p"), 2);
+}
+
+#[test]
+fn a_generator_gives_way_to_a_request_that_needs_its_own_slot() {
+    for nodes in ["0-0", "0-3"] {
+        let home = Home::new();
+        create(&home, &format!("p twitter --node-range {nodes} --window 1h"));
+        let server = Served::start(&home, "--wait 0s");
+        let held = worker_of(&server, "");
+        assert_eq!(worker_of(&server, &format!("field=worker={held}")), held);
+        worker_of(&server, "");
+        assert_eq!(held_slots(&home, "p"), 1);
+    }
+}
+
+#[test]
+fn the_log_says_once_that_spread_cannot_help_a_kind() {
+    let home = Home::new();
+    for (flags, warnings) in [("--spread", 1), ("", 0)] {
+        let server = Served::start(&home, flags);
+        for kind in ["twitter", "sonyflake?field=machine=1", "sonyflake?field=machine=2"] {
+            server.get(&format!("/v1/ids/{kind}")).ids();
+        }
+        server.signal(rustix::process::Signal::TERM);
+        server.await_log("stopping");
+        assert_eq!(server.log().matches("id % n").count(), warnings);
+        server.assert_ends_well();
+    }
+}
+
+#[test]
+fn a_clock_that_a_kind_cannot_hold_is_refused_before_a_reply_begins() {
+    let home = Home::new();
+    let server = Served::spawn(with_clock(&mut home.command(SERVE), "@2107-01-01 00:00:00"));
+    let mut redis = Client::to(server.resp);
+    for count in [1, 5000] {
+        server.get(&format!("/v1/ids/objectid?n={count}")).assert_problem(503, "clock");
+        redis.assert_says(&format!("IDS xid {count}"), "-TRYAGAIN xid cannot hold 2107");
+        assert_eq!(server.get(&format!("/v1/ids/ksuid?n={count}")).ids().len(), count);
+    }
+    assert_eq!(server.metric(r#"ids_issued_total{kind="objectid"}"#), Some(0.0));
 }
 
 #[test]

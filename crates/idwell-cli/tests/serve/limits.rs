@@ -1,11 +1,12 @@
 //! What one client can cost.
 
 use std::io::{BufRead, Write};
+use std::process::{Command, Stdio};
 
 use idwell_testkit::wait_until;
 
 use crate::client::{Client, command, request};
-use crate::server::Served;
+use crate::server::{SERVE, Served};
 use crate::support::Home;
 
 #[test]
@@ -15,11 +16,41 @@ fn a_connection_past_the_limit_is_told_so_and_a_freed_place_is_used_again() {
     let (mut web, mut redis) = (Client::to(server.http), Client::to(server.resp));
     assert_eq!(web.get("/healthz", "").status, 200);
     redis.assert_says("PING", "+PONG");
-    server.get("/healthz").assert_problem(503, "connections");
+    server.get("/v1/ids/v7").assert_problem(503, "connections");
     Client::to(server.resp).assert_says("PING", "-ERR max number of clients");
     assert!(web.get("/metrics", "").body.contains(r#"{cause="connections"} 2"#));
     drop(redis);
-    wait_until("the place is free", || server.get("/healthz").status == 200);
+    wait_until("the place is free", || server.get("/v1/ids/v7").status == 200);
+}
+
+#[test]
+fn idle_clients_of_either_protocol_cannot_fail_the_liveness_probe_or_a_scrape() {
+    let home = Home::new();
+    let server = Served::start(&home, "--max-connections 2 --idle 1h");
+    let mut idle = [server.resp; 2].map(Client::to);
+    idle.iter_mut().for_each(|client| client.assert_says("PING", "+PONG"));
+    // More than there are spare places.
+    let mut silent: Vec<_> = (0..100).map(|_| Client::to(server.http)).collect();
+
+    let mut probe = Client::to(server.http);
+    assert_eq!(probe.get("/healthz", "").status, 200);
+    assert!(probe.send(&request("GET", "/healthz", "")).http().is_err(), "a spare place is for one reply");
+    silent[0].http().unwrap().assert_problem(503, "connections");
+    server.get("/readyz").assert_problem(503, "connections");
+    assert!(server.metric(r#"refusals_total{cause="connections"}"#).unwrap() >= 2.0);
+    idle.iter_mut().for_each(|client| client.assert_says("PING", "+PONG"));
+}
+
+#[test]
+fn clients_cannot_take_the_last_file_descriptors_from_the_liveness_probe() {
+    let home = Home::new();
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", &format!("ulimit -n 200 && exec \"$0\" {SERVE}"), env!("CARGO_BIN_EXE_idwell")]);
+    let server = Served::spawn(shell.env_clear().env("HOME", home.path("")).stderr(Stdio::piped()));
+    server.await_log("allows only 72 connections");
+    let mut clients: Vec<_> = (0..200).map(|_| Client::to(server.resp)).collect();
+    clients[199].assert_says("PING", "-ERR max number of clients");
+    assert_eq!(server.get("/healthz").status, 200);
 }
 
 #[test]

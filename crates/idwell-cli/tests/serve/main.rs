@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod client;
+mod deploy;
 mod fleet;
 mod http;
 mod leases;

@@ -1,6 +1,6 @@
 //! The token and TLS.
 
-use std::io::BufReader;
+use std::io::{BufReader, Read, Write};
 use std::sync::Arc;
 
 use idwell_testkit::Certificates;
@@ -58,21 +58,38 @@ fn a_redis_client_must_log_in_first() {
     }
 }
 
-#[test]
-fn tls_covers_both_ports() {
-    let (home, certificates) = (Home::new(), Certificates::new());
+fn encrypted(home: &Home, certificates: &Certificates, flags: &str) -> Served {
     let identity = &certificates.server;
-    let server = guarded(&home, &format!("--tls-cert {} --tls-key {}", identity.certificate, identity.key));
+    guarded(home, &format!("--tls-cert {} --tls-key {} {flags}", identity.certificate, identity.key))
+}
+
+fn secure_client(certificates: &Certificates, port: u16) -> Client<impl Read + Write + use<>> {
     let mut roots = RootCertStore::empty();
     roots.add(CertificateDer::from_pem_file(&certificates.ca).unwrap()).unwrap();
     #[allow(deprecated, reason = "ring is the provider that the server uses")]
     let config = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
     let config = config.with_safe_default_protocol_versions().unwrap().with_root_certificates(roots);
-    let config = Arc::new(config.with_no_client_auth());
-    let secure = |port| {
-        let tls = ClientConnection::new(Arc::clone(&config), "localhost".try_into().unwrap()).unwrap();
-        Client(BufReader::new(StreamOwned::new(tls, connect(port).unwrap())))
-    };
+    let tls = ClientConnection::new(Arc::new(config.with_no_client_auth()), "localhost".try_into().unwrap());
+    Client(BufReader::new(StreamOwned::new(tls.unwrap(), connect(port).unwrap())))
+}
+
+#[test]
+fn a_full_server_answers_its_probe_over_tls_and_still_guards_its_metrics() {
+    let (home, certificates) = (Home::new(), Certificates::new());
+    let server = encrypted(&home, &certificates, "--max-connections 1");
+    let mut idle = secure_client(&certificates, server.resp);
+    idle.assert_says("AUTH sesame", "+OK");
+    let get = |target, headers| secure_client(&certificates, server.http).get(target, headers);
+    assert_eq!(get("/healthz", "").status, 200);
+    get("/metrics", "").assert_problem(401, "unauthorized");
+    get("/v1/ids/v7", "Authorization: Bearer sesame\r\n").assert_problem(503, "connections");
+}
+
+#[test]
+fn tls_covers_both_ports() {
+    let (home, certificates) = (Home::new(), Certificates::new());
+    let server = encrypted(&home, &certificates, "");
+    let secure = |port| secure_client(&certificates, port);
 
     let _stalled_handshakes = [server.http, server.resp].map(Client::to);
     let reply = secure(server.http).get("/v1/ids/v7?n=50k", "Authorization: Bearer sesame\r\n");

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
+use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, CONNECTION, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, StatusCode, Uri};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
@@ -64,6 +64,22 @@ pub(crate) fn router(service: &Arc<Service>) -> Router {
             Problem::plain(StatusCode::METHOD_NOT_ALLOWED, "method", "this route does not take that method")
         })
         .with_state(Arc::clone(service))
+}
+
+/// For a connection past the limit. It gets one reply, which is a refusal unless it is a liveness probe or a scrape.
+pub(crate) fn crowded_router(service: &Arc<Service>) -> Router {
+    router(service).layer(from_fn_with_state(Arc::clone(service), admit_monitors))
+}
+
+async fn admit_monitors(State(service): Shared, request: Request, next: Next) -> Response {
+    let mut response = if matches!(request.uri().path(), "/healthz" | "/metrics") {
+        next.run(request).await
+    } else {
+        service.metrics.refuse("connections");
+        Problem::crowded().into_response()
+    };
+    response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    response
 }
 
 pub(crate) async fn serve(stream: impl Stream, router: Router, idle: Duration, mut stopping: Stopping) {

@@ -41,6 +41,11 @@ impl Problem {
         }
     }
 
+    pub fn crowded() -> Self {
+        let detail = "the server has all the connections that it allows";
+        Self::plain(StatusCode::SERVICE_UNAVAILABLE, "connections", detail)
+    }
+
     fn text(&self) -> String {
         serde_json::to_string(self).expect("a problem has only strings and integers")
     }
@@ -76,12 +81,7 @@ impl IntoResponse for Problem {
 
 /// A whole reply, for a connection that there is no room to read from.
 pub(crate) fn too_many_connections() -> String {
-    let body = Problem::plain(
-        StatusCode::SERVICE_UNAVAILABLE,
-        "connections",
-        "the server has all the connections that it allows",
-    )
-    .text();
+    let body = Problem::crowded().text();
     format!(
         "HTTP/1.1 503 Service Unavailable\r\ncontent-type: {CONTENT_TYPE}\r\ncontent-length: {}\r\nretry-after: 1\r\nconnection: close\r\n\r\n{body}",
         body.len()

@@ -1,42 +1,27 @@
 //! The generators that a server holds: one for each pool and set of pinned fields, opened on demand.
 //!
-//! Each holds slots, so a server keeps only so many for a pool, and closes the least used to make room.
+//! Each holds slots, so a server keeps only so many for a pool, and closes the least used to make room. It does so
+//! only once the new one can issue, or else one request in an outage would throw away a reservation that still works.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use idwell::internal::{IntegerLayout, rough};
 use idwell::{Error, ErrorKind, Kind, Result, Timestamp};
-use idwell_pool::{Connection, Generator, Health, OpenOptions};
-use prometheus_client::metrics::counter::Counter;
 
-use super::{Batch, Fields, Service};
+use super::{Fields, Lease, Service};
 use crate::lock;
 
 /// A server takes this share of a pool's slots at most, or one generator's worth if that is more.
 const SHARE: u64 = 4;
 const MOST_FOR_A_POOL: u64 = 64;
-/// Rounds of tending after which an unused generator may be closed.
-const IDLE_ROUNDS: u32 = 12;
-/// What a batch may take beyond the wait for a reservation. The slowest preset needs 4 s for the largest.
-const BATCH_TIME: Duration = Duration::from_secs(10);
+/// The pause between tries at a generator that would take another's place.
+const RETRY: Duration = Duration::from_millis(250);
 /// Opening a generator takes trips to the store, however short the wait for an ID is set.
 pub(super) const LEAST_WAIT: Duration = Duration::from_secs(1);
-
-pub(crate) struct Lease {
-    pub name: String,
-    pub generator: Generator,
-    kind: Kind,
-    form: fn(u64) -> idwell::Id,
-    fields: Fields,
-    issued: Counter,
-    waits: Counter,
-    waits_counted: AtomicU64,
-    idle_rounds: AtomicU32,
-}
 
 #[derive(Default)]
 pub(super) struct Leases {
@@ -46,7 +31,15 @@ pub(super) struct Leases {
     turns: Mutex<HashMap<Kind, std::sync::Weak<tokio::sync::Mutex<()>>>>,
     /// Shared by each release under way, so that a stop can wait for those that it did not start.
     releases: Arc<tokio::sync::RwLock<()>>,
+    /// The kinds for which the log has said that `--spread` falls short.
+    warned: Mutex<HashSet<Kind>>,
     is_closed: AtomicBool,
+}
+
+enum Opening {
+    Done(Arc<Lease>),
+    /// There is no room for another generator, and the new one got no reservation, for this reason.
+    Deferred(Error),
 }
 
 pub(super) fn can_be_leased(kind: &Kind) -> bool {
@@ -71,45 +64,6 @@ pub(super) fn contested(lease: &Lease, error: Error) -> Error {
         .with_help("ask for fewer at a time, or send each value to its own server")
 }
 
-impl Lease {
-    pub async fn issue(&self, count: usize, wait: Duration) -> Result<Batch> {
-        if self.idle_rounds.load(Relaxed) > 0 {
-            self.idle_rounds.store(0, Relaxed);
-        }
-        let first = self.generator.take_async(count as u64).await?;
-        let (mut left, mut more, mut start) = (count as u64 - first.count, Vec::new(), None);
-        while left > 0 {
-            if start.get_or_insert_with(Instant::now).elapsed() > wait + BATCH_TIME {
-                let message =
-                    format!("{} cannot issue {count} IDs within {}", self.name, rough(wait + BATCH_TIME));
-                return Err(Error::new(ErrorKind::Exhausted, message).with_help("ask for fewer at a time"));
-            }
-            let run = self.generator.take_async(left).await?;
-            left -= run.count;
-            more.push(run);
-        }
-        self.issued.inc_by(count as u64);
-        Ok(Batch::leased(first, more, count, self.form))
-    }
-
-    /// It also brings the count of waits up to date.
-    pub fn health(&self) -> Health {
-        let health = self.generator.health();
-        self.waits.inc_by(health.waits.saturating_sub(self.waits_counted.fetch_max(health.waits, Relaxed)));
-        health
-    }
-
-    pub fn is_pinned(&self) -> bool {
-        !self.fields.is_empty()
-    }
-
-    /// A pool's main generator stays, since its order and its readiness live in it, unless it is of no use.
-    fn may_be_closed(&self) -> bool {
-        let is_passing = |error: Error| matches!(error.kind(), ErrorKind::Store | ErrorKind::Clock);
-        self.is_pinned() || self.health().ready.is_err_and(|error| !is_passing(error))
-    }
-}
-
 impl Leases {
     pub async fn get(&self, service: &Arc<Service>, kind: Kind, fields: Fields) -> Result<Arc<Lease>> {
         let kind =
@@ -117,10 +71,21 @@ impl Leases {
         if let Some(lease) = self.find(&kind, &fields) {
             return Ok(lease);
         }
-        // A task of its own, so that a caller who hangs up cannot leave a slot claimed and forgotten.
-        let service = Arc::clone(service);
-        let opening = tokio::spawn(async move { service.leases.open(&service, kind, fields).await });
-        opening.await.unwrap_or_else(|_| Err(stopping()))
+        let (start, wait) = (Instant::now(), service.config.options.longest_wait());
+        loop {
+            // A task of its own, so that a caller who hangs up cannot leave a slot claimed and forgotten.
+            let (service, kind, fields) = (Arc::clone(service), kind.clone(), fields.clone());
+            let opening = tokio::spawn(async move { service.leases.open(&service, kind, fields).await });
+            let cause = match opening.await.unwrap_or_else(|_| Err(stopping()))? {
+                Opening::Done(lease) => return Ok(lease),
+                Opening::Deferred(cause) => cause,
+            };
+            let left = wait.saturating_sub(start.elapsed());
+            if !may_pass_within(&cause, left) {
+                return Err(cause);
+            }
+            tokio::time::sleep(RETRY.min(left)).await;
+        }
     }
 
     pub async fn replace(&self, service: &Arc<Service>, outdated: &Arc<Lease>) -> Result<Arc<Lease>> {
@@ -136,7 +101,7 @@ impl Leases {
         leases.last().cloned()
     }
 
-    async fn open(&self, service: &Service, kind: Kind, fields: Fields) -> Result<Arc<Lease>> {
+    async fn open(&self, service: &Service, kind: Kind, fields: Fields) -> Result<Opening> {
         let (turn, wait) = (self.turn(&kind), service.config.options.longest_wait().max(LEAST_WAIT));
         let crowded =
             |_| Error::new(ErrorKind::Busy, format!("{kind} was still being opened after {}", rough(wait)));
@@ -145,29 +110,38 @@ impl Leases {
             return Err(stopping());
         }
         if let Some(lease) = self.find(&kind, &fields) {
-            return Ok(lease);
+            return Ok(Opening::Done(lease));
         }
-        self.make_room(&kind, &fields, service.config.options.slot_count()).await?;
-
-        let options = fields
-            .iter()
-            .fold(service.config.options.clone(), |options, (name, value)| options.field(name, *value));
-        let (wanted, name) = (kind.clone(), kind.to_string());
-        let generator = service.errand(move |store| open_generator(store, &wanted, options)).await?;
-        let (issued, waits) = (service.metrics.issued(&name), service.metrics.waits(&name));
-        let lease = Arc::new(Lease {
-            name,
-            generator,
-            kind: kind.clone(),
-            form: kind.integer_form(),
-            fields,
-            issued,
-            waits,
-            waits_counted: 0.into(),
-            idle_rounds: 0.into(),
-        });
+        let outgoing = self.outgoing(&kind, &fields, service.config.options.slot_count())?;
+        let mut lease = Arc::new(Lease::open(service, &kind, &fields).await?);
+        if let Some(outgoing) = outgoing {
+            let is_outgoing = |lease: &Lease| std::ptr::eq(lease, &*outgoing);
+            match lease.health().ready {
+                Ok(()) => self.close_where(is_outgoing).await,
+                Err(cause) => {
+                    self.close(|| vec![lease]).await;
+                    // The store has just answered, and a slot that the request could use is this server's own.
+                    if cause.kind() != ErrorKind::Busy || !outgoing.can_give_way_to(&fields) {
+                        return Ok(Opening::Deferred(cause));
+                    }
+                    self.close_where(is_outgoing).await;
+                    lease = Arc::new(Lease::open(service, &kind, &fields).await?);
+                }
+            }
+        }
+        if service.config.spread {
+            self.warn_of_spread(&lease);
+        }
         lock(&self.open).entry(kind).or_default().push(Arc::clone(&lease));
-        Ok(lease)
+        Ok(Opening::Done(lease))
+    }
+
+    fn warn_of_spread(&self, lease: &Lease) {
+        if let Some(caveat) = lease.layout().and_then(|layout| layout.spread_caveat())
+            && lock(&self.warned).insert(lease.kind.clone())
+        {
+            tracing::warn!(kind = lease.name, "{caveat}");
+        }
     }
 
     fn turn(&self, kind: &Kind) -> Arc<tokio::sync::Mutex<()>> {
@@ -178,17 +152,14 @@ impl Leases {
         turn
     }
 
-    async fn make_room(&self, kind: &Kind, fields: &Fields, slots: usize) -> Result<()> {
+    /// The generator that must go if one for `fields` is to stay.
+    fn outgoing(&self, kind: &Kind, fields: &Fields, slots: usize) -> Result<Option<Arc<Lease>>> {
         let held = lock(&self.open).get(kind).cloned().unwrap_or_default();
         let Some(oldest) = held.iter().find(|lease| lease.is_pinned()).or(held.first()) else {
-            return Ok(());
+            return Ok(None);
         };
-        // A request that is going to be refused must not cost another its generator.
-        let pool_slots = oldest.generator.slots_in_pool(fields)?;
-        if held.len() as u64 >= (pool_slots / SHARE / slots as u64).clamp(1, MOST_FOR_A_POOL) {
-            self.close_where(|lease| std::ptr::eq(lease, &**oldest)).await;
-        }
-        Ok(())
+        let most = (oldest.generator.slots_in_pool(fields)? / SHARE / slots as u64).clamp(1, MOST_FOR_A_POOL);
+        Ok((held.len() as u64 >= most).then(|| Arc::clone(oldest)))
     }
 
     pub fn all(&self) -> Vec<Arc<Lease>> {
@@ -196,10 +167,7 @@ impl Leases {
     }
 
     pub async fn close_idle(&self) {
-        self.close_where(|lease| {
-            lease.idle_rounds.fetch_add(1, Relaxed) >= IDLE_ROUNDS && lease.may_be_closed()
-        })
-        .await;
+        self.close_where(Lease::has_idled_out).await;
     }
 
     pub async fn close_all(&self) {
@@ -213,11 +181,16 @@ impl Leases {
     }
 
     async fn close_where(&self, is_doomed: impl Fn(&Lease) -> bool) {
+        self.close(|| {
+            let mut open = lock(&self.open);
+            open.values_mut().flat_map(|leases| leases.extract_if(.., |lease| is_doomed(lease))).collect()
+        })
+        .await;
+    }
+
+    /// `choose` runs once the release is counted, so that a stop cannot miss a generator that is on its way out.
+    async fn close(&self, choose: impl FnOnce() -> Vec<Arc<Lease>>) {
         let releasing = Arc::new(Arc::clone(&self.releases).read_owned().await);
-        let doomed: Vec<_> = lock(&self.open)
-            .values_mut()
-            .flat_map(|leases| leases.extract_if(.., |lease| is_doomed(lease)))
-            .collect();
         let close = |lease: Arc<Lease>| {
             let releasing = Arc::clone(&releasing);
             tokio::task::spawn_blocking(move || {
@@ -228,17 +201,19 @@ impl Leases {
                 }
             })
         };
-        for closing in doomed.into_iter().map(close).collect::<Vec<_>>() {
+        for closing in choose().into_iter().map(close).collect::<Vec<_>>() {
             closing.await.ok();
         }
     }
 }
 
-/// `--slots` is for all pools alike, so one that has too few for it gets a single slot.
-fn open_generator(store: &Connection, kind: &Kind, options: OpenOptions) -> Result<Generator> {
-    match store.open_with(kind, &options) {
-        Err(error) if error.kind() == ErrorKind::InvalidArgument => store.open_with(kind, &options.slots(1)),
-        opened => opened,
+/// Whether another try could succeed in the time left. A full pool always can: a holder may release its slot early.
+fn may_pass_within(cause: &Error, left: Duration) -> bool {
+    match cause.kind() {
+        _ if left.is_zero() => false,
+        ErrorKind::Store | ErrorKind::Busy => true,
+        ErrorKind::Clock => cause.retry_after().is_none_or(|wait| wait <= left + RETRY),
+        _ => false,
     }
 }
 

@@ -1,6 +1,7 @@
 //! What both protocols ask for: IDs, readings, pools and readiness.
 
 mod batch;
+mod lease;
 mod leases;
 
 use std::collections::HashMap;
@@ -15,7 +16,7 @@ use prometheus_client::metrics::counter::Counter;
 use tokio::sync::Semaphore;
 
 pub(crate) use self::batch::Batch;
-pub(crate) use self::leases::Lease;
+pub(crate) use self::lease::Lease;
 use self::leases::Leases;
 use crate::Config;
 use crate::metrics::Metrics;
@@ -84,8 +85,9 @@ impl Service {
         loop {
             let lease = match source {
                 Source::Free(kind, issued) => {
+                    let batch = Batch::made(kind, count)?;
                     issued.inc_by(count as u64);
-                    return Batch::made(kind, count);
+                    return Ok(batch);
                 }
                 Source::Leased(lease) => lease,
             };

@@ -73,6 +73,17 @@ impl IntegerLayout {
         (id >> self.time_shift) as i64
     }
 
+    /// A note for whoever asks to spread the sequence, if that cannot make `id % n` even in this layout.
+    pub fn spread_caveat(&self) -> Option<String> {
+        let (name, bits) = (self.layout.name(), self.sequence_shift);
+        (bits > 0).then(|| {
+            format!(
+                "--spread cannot make id % n even for {name}, whose sequence lies above a node field: \
+                 one node's IDs all leave the same id % 2^{bits}; shard by a hash of the ID instead"
+            )
+        })
+    }
+
     /// The bits that `node` sets in an ID. Node fields may lie on both sides of the sequence.
     pub fn node_bits(&self, node: u64) -> u64 {
         let below = node & ones(self.sequence_shift) as u64;

@@ -1,0 +1,115 @@
+//! One generator that a server holds, with its counters.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::time::{Duration, Instant};
+
+use idwell::internal::{IntegerLayout, rough};
+use idwell::{Error, ErrorKind, Kind, Result};
+use idwell_pool::{Connection, Generator, Health, OpenOptions};
+use prometheus_client::metrics::counter::Counter;
+
+use super::{Batch, Fields, Service};
+
+/// Rounds of tending after which an unused generator may be closed.
+const IDLE_ROUNDS: u32 = 12;
+/// What a batch may take beyond the wait for a reservation. The slowest preset needs 4 s for the largest.
+const BATCH_TIME: Duration = Duration::from_secs(10);
+
+pub(crate) struct Lease {
+    pub name: String,
+    pub generator: Generator,
+    pub(super) kind: Kind,
+    form: fn(u64) -> idwell::Id,
+    pub(super) fields: Fields,
+    issued: Counter,
+    waits: Counter,
+    waits_counted: AtomicU64,
+    idle_rounds: AtomicU32,
+}
+
+impl Lease {
+    /// It returns after the first try at a reservation, which may have failed.
+    pub(super) async fn open(service: &Service, kind: &Kind, fields: &Fields) -> Result<Self> {
+        let options = fields
+            .iter()
+            .fold(service.config.options.clone(), |options, (name, value)| options.field(name, *value));
+        let (wanted, name) = (kind.clone(), kind.to_string());
+        let generator = service.errand(move |store| open_generator(store, &wanted, options)).await?;
+        Ok(Self {
+            issued: service.metrics.issued(&name),
+            waits: service.metrics.waits(&name),
+            name,
+            generator,
+            kind: kind.clone(),
+            form: kind.integer_form(),
+            fields: fields.clone(),
+            waits_counted: 0.into(),
+            idle_rounds: 0.into(),
+        })
+    }
+
+    pub async fn issue(&self, count: usize, wait: Duration) -> Result<Batch> {
+        if self.idle_rounds.load(Relaxed) > 0 {
+            self.idle_rounds.store(0, Relaxed);
+        }
+        let first = self.generator.take_async(count as u64).await?;
+        let (mut left, mut more, mut start) = (count as u64 - first.count, Vec::new(), None);
+        while left > 0 {
+            if start.get_or_insert_with(Instant::now).elapsed() > wait + BATCH_TIME {
+                let message =
+                    format!("{} cannot issue {count} IDs within {}", self.name, rough(wait + BATCH_TIME));
+                return Err(Error::new(ErrorKind::Exhausted, message).with_help("ask for fewer at a time"));
+            }
+            let run = self.generator.take_async(left).await?;
+            left -= run.count;
+            more.push(run);
+        }
+        self.issued.inc_by(count as u64);
+        Ok(Batch::leased(first, more, count, self.form))
+    }
+
+    /// It also brings the count of waits up to date.
+    pub fn health(&self) -> Health {
+        let health = self.generator.health();
+        self.waits.inc_by(health.waits.saturating_sub(self.waits_counted.fetch_max(health.waits, Relaxed)));
+        health
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        !self.fields.is_empty()
+    }
+
+    /// None for tickets.
+    pub(super) fn layout(&self) -> Option<IntegerLayout> {
+        IntegerLayout::new(&self.generator.kind().integer_layout()?).ok()
+    }
+
+    /// Whether closing it would free a slot that agrees with `fields`.
+    pub(super) fn can_give_way_to(&self, fields: &Fields) -> bool {
+        let Some(pins) = self.layout().and_then(|layout| layout.pins(fields).ok()) else { return false };
+        let health = self.health();
+        // A store that takes no renewal would take no release either.
+        let can_release = health.fault.is_none_or(|fault| fault.kind() == ErrorKind::Busy);
+        can_release && health.spans.iter().any(|span| span.node & pins.mask == pins.value)
+    }
+
+    /// Counts a round of tending, and says whether it has now gone unused for long enough to be closed.
+    pub(super) fn has_idled_out(&self) -> bool {
+        self.idle_rounds.fetch_add(1, Relaxed) >= IDLE_ROUNDS && self.may_be_closed()
+    }
+
+    /// A pool's main generator stays, since its order and its readiness live in it, unless it is of no use.
+    fn may_be_closed(&self) -> bool {
+        let is_passing = |error: Error| matches!(error.kind(), ErrorKind::Store | ErrorKind::Clock);
+        self.is_pinned() || self.health().ready.is_err_and(|error| !is_passing(error))
+    }
+}
+
+/// `--slots` is for all pools alike, so one that has too few for it gets a single slot.
+fn open_generator(store: &Connection, kind: &Kind, options: OpenOptions) -> Result<Generator> {
+    match store.open_with(kind, &options) {
+        Err(error) if error.kind() == ErrorKind::InvalidArgument => store.open_with(kind, &options.slots(1)),
+        opened => opened,
+    }
+}
