@@ -80,3 +80,26 @@ tests:
           - exp_labels: {severity: warning, instance: a, cause: busy}
             exp_annotations:
               summary: "a is refusing callers, with the cause busy."
+  - interval: 1m
+    input_series:
+      - {series: 'idwell_stopped{instance="a", kind="pool:invoices"}', values: 0x10 1x20}
+    alert_rule_test:
+      - {alertname: IdwellPoolStopped, eval_time: 10m, exp_alerts: []}
+      - alertname: IdwellPoolStopped
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, kind: "pool:invoices"}
+            exp_annotations:
+              summary: "pool:invoices may have lost tickets, and issues none until you run idwell pool advance --skip N."
+  - interval: 1m
+    input_series:
+      - {series: 'idwell_history_changed_timestamp_seconds{instance="a", kind="pool:orders"}', values: -9000x10 660x80}
+    alert_rule_test:
+      - {alertname: IdwellHistoryChanged, eval_time: 10m, exp_alerts: []}
+      - alertname: IdwellHistoryChanged
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "The store failed over or was restored in the last hour; run idwell pool check."
+      - {alertname: IdwellHistoryChanged, eval_time: 80m, exp_alerts: []}

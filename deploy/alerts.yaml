@@ -21,6 +21,16 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} cannot reserve {{ $labels.kind }}, and will stop when its reservation ends."
+      - alert: IdwellPoolStopped
+        expr: max by (kind) (idwell_stopped) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.kind }} may have lost tickets, and issues none until you run idwell pool advance --skip N."
+      - alert: IdwellHistoryChanged
+        expr: time() - max(idwell_history_changed_timestamp_seconds) < 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "The store failed over or was restored in the last hour; run idwell pool check."
       # A third of the default window. A span that is being renewed keeps two thirds.
       - alert: IdwellSpanEnding
         expr: min without (node) (idwell_span_left_seconds) < 10

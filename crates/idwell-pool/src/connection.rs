@@ -3,13 +3,14 @@
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use idwell::internal::{IntegerLayout, check_pool_name};
+use idwell::internal::{IntegerLayout, check_pool_name, random_u64};
 use idwell::{Error, ErrorKind, Kind, Layout, Result, Timestamp};
 
-use crate::protocol::catalog;
-use crate::record::Pool;
+use crate::protocol::history::{self, View};
+use crate::protocol::{RETRY, catalog, creation, standing};
+use crate::record::{Pool, is_unreadable};
 use crate::store::Address;
 use crate::store::link::{Link, Live, run};
 use crate::{Generator, OpenOptions, PoolInfo, PoolOptions};
@@ -27,6 +28,9 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 /// | `mysql://USER:PASSWORD@HOST:PORT/DATABASE` | `mysql` | MySQL or MariaDB |
 /// | `etcd://HOST:PORT,HOST:PORT`, or `etcds://` for TLS | `etcd` | an etcd cluster |
 ///
+/// Add `?schema=NAME` on PostgreSQL, to keep the table out of the way of migration tools. A server that keeps every
+/// write through a failover can be given `?failover=lossless`, which turns off the pause after one.
+///
 /// # Errors
 /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a malformed URL, or a store whose feature is off.
 pub fn connect(url: &str) -> Result<Connection> {
@@ -38,7 +42,7 @@ pub fn connect(url: &str) -> Result<Connection> {
 /// Its calls block for a few round trips of 5 s at most. They are safe inside an async runtime and after a fork.
 #[derive(Clone)]
 pub struct Connection {
-    host: Live,
+    pub(crate) host: Live,
 }
 
 impl Connection {
@@ -51,10 +55,22 @@ impl Connection {
     /// [`Conflict`](ErrorKind::Conflict) if it exists with other settings, or could issue the same IDs as another
     /// pool; [`Clock`](ErrorKind::Clock) if this clock is far from the store's; and those of [`pool`](Self::pool).
     pub fn create(&self, name: &str, kind: &Kind, options: &PoolOptions) -> Result<bool> {
+        self.create_noting(name, kind, options, |note| tracing::warn!(pool = name, "{note}"))
+    }
+
+    /// As [`create`](Self::create), and tells `note` what an operator should hear of.
+    #[doc(hidden)]
+    pub fn create_noting(
+        &self,
+        name: &str,
+        kind: &Kind,
+        options: &PoolOptions,
+        mut note: impl FnMut(&str),
+    ) -> Result<bool> {
         check_pool_name(name)?;
-        let draft = catalog::draft(&self.host, name, kind, options)?;
-        self.prepare()?;
-        run(catalog::create(&self.host, &draft, options.independent))
+        let draft = creation::draft(&self.host, name, kind, options)?;
+        self.prepare()?.iter().for_each(|advice| note(advice));
+        run(creation::create(&self.host, &draft, options.independent, &mut note))
     }
 
     /// A generator for the pool `name`, with the default options.
@@ -67,7 +83,8 @@ impl Connection {
 
     /// A generator for a [`Kind::Pool`], or in the store `local` for a bare layout.
     ///
-    /// It returns after the first try at a reservation. If that found the pool full, the generator keeps trying.
+    /// It tries the store once, and again for as long as [`wait`](OpenOptions::wait) allows. It returns after the
+    /// first try at a reservation. If that found the pool full, the generator keeps trying.
     ///
     /// # Errors
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) for an option that does not fit the pool, or a kind that
@@ -75,8 +92,10 @@ impl Connection {
     /// layout's life; and those of [`pool`](Self::pool).
     pub fn open_with(&self, kind: &Kind, options: &OpenOptions) -> Result<Generator> {
         let pool = match (kind, kind.integer_layout()) {
-            (Kind::Pool(name), _) => self.read(name)?,
-            (_, Some(layout)) if self.host.link.address.local.is_some() => self.unnamed(&layout, options)?,
+            (Kind::Pool(name), _) => persist(options.wait, || self.read(name))?,
+            (_, Some(layout)) if self.host.link.address.local.is_some() => {
+                persist(options.wait, || self.unnamed(&layout, options))?
+            }
             _ if kind.is_leased() => {
                 return Err(Error::argument(format!("{kind} needs a named pool in the store {self}"))
                     .with_help(format!("run: idwell pool create NAME {kind}, and then use pool:NAME")));
@@ -95,12 +114,32 @@ impl Connection {
         self.describe(&self.read(name)?)
     }
 
-    /// Every pool, by name.
+    /// Every pool that can be read, by name. [`each_pool`](Self::each_pool) tells of the others too.
     ///
     /// # Errors
-    /// As [`pool`](Self::pool).
+    /// As [`pool`](Self::pool), if the store fails or none of its pools can be read.
     pub fn pools(&self) -> Result<Vec<PoolInfo>> {
-        run(catalog::list(&self.host))?.iter().map(|pool| self.describe(pool)).collect()
+        let each = self.each_pool()?;
+        if each.iter().all(Result::is_err) {
+            return each.into_iter().collect();
+        }
+        let warn = |error: &Error| tracing::warn!(%error, "left a pool out of the list");
+        Ok(each.into_iter().filter_map(|pool| pool.inspect_err(warn).ok()).collect())
+    }
+
+    /// Every pool, by name, or in its place why one of its records cannot be read.
+    ///
+    /// # Errors
+    /// If the store as a whole fails.
+    pub fn each_pool(&self) -> Result<Vec<Result<PoolInfo>>> {
+        let pools = run(catalog::list(&self.host))?;
+        let view = if pools.is_empty() { View::default() } else { run(history::glance(&self.host))? };
+        let describe =
+            |(_, pool): (String, Result<Pool>)| match pool.and_then(|pool| self.describe_in(&pool, &view)) {
+                Err(error) if !is_unreadable(&error) => Err(error),
+                described => Ok(described),
+            };
+        pools.into_iter().map(describe).collect()
     }
 
     /// What `kind` issues: for a pool its layout or [`Kind::Ticket`], and any other kind as it is.
@@ -109,20 +148,6 @@ impl Connection {
     /// As [`pool`](Self::pool).
     pub fn resolve(&self, kind: &Kind) -> Result<Kind> {
         if let Kind::Pool(name) = kind { Ok(self.read(name)?.kind()) } else { Ok(kind.clone()) }
-    }
-
-    /// Makes a pool safe again after its store has lost writes, as in a restore from a backup.
-    ///
-    /// Every later reservation is above `past`. Without it, a Snowflake pool skips all the ticks that a lost span
-    /// could cover, and so issues nothing for a window and a drift. Running generators notice at their next
-    /// renewal or block.
-    ///
-    /// # Errors
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for tickets without `past`, or a Snowflake more than a day
-    /// ahead; [`Clock`](ErrorKind::Clock) if this clock is far from the store's; and those of [`pool`](Self::pool).
-    pub fn advance(&self, name: &str, past: Option<u64>) -> Result<()> {
-        check_pool_name(name)?;
-        run(catalog::advance(&self.host, name, past))
     }
 
     /// The file of the store `local`, which may not exist yet. None for any other store.
@@ -134,28 +159,47 @@ impl Connection {
         self.host.link.call(TIMEOUT, |store, deadline| store.prepare(deadline))
     }
 
-    fn read(&self, name: &str) -> Result<Pool> {
+    pub(crate) fn read(&self, name: &str) -> Result<Pool> {
         check_pool_name(name)?;
         run(catalog::read(&self.host, name))
     }
 
-    fn describe(&self, pool: &Pool) -> Result<PoolInfo> {
-        Ok(PoolInfo::new(pool, run(catalog::slots(&self.host, pool))?, Timestamp::now()))
+    pub(crate) fn describe(&self, pool: &Pool) -> Result<PoolInfo> {
+        self.describe_in(pool, &run(history::glance(&self.host))?)
+    }
+
+    fn describe_in(&self, pool: &Pool, view: &View) -> Result<PoolInfo> {
+        Ok(PoolInfo::new(pool, run(standing::survey(&self.host, pool, view))?, Timestamp::now()))
     }
 
     fn unnamed(&self, layout: &Layout, options: &OpenOptions) -> Result<Pool> {
         let layout = IntegerLayout::new(layout)?;
-        let draft = catalog::draft_unnamed(&self.host, &layout)?;
+        let draft = creation::draft_unnamed(&self.host, &layout)?;
         Generator::check(&draft, options)?;
         let pool = match run(catalog::read(&self.host, &draft.name)) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 self.prepare()?;
-                run(catalog::insert(&self.host, &draft))?.0
+                run(creation::insert(&self.host, &draft))?.0
             }
             found => found?,
         };
         // Layouts that differ only in their fields' names share the pool, and each keeps its own.
         Ok(Pool { layout: Some(layout), ..pool })
+    }
+}
+
+/// Runs `attempt` once, and again while the store is at fault and `wait` has not passed.
+fn persist<T>(wait: Duration, attempt: impl Fn() -> Result<T>) -> Result<T> {
+    let (start, mut pause) = (Instant::now(), RETRY / 2);
+    loop {
+        match (attempt(), wait.saturating_sub(start.elapsed())) {
+            (Err(error), left) if error.kind() == ErrorKind::Store && !left.is_zero() => {
+                // The jitter keeps a fleet that started together from coming back in step.
+                std::thread::sleep(left.min(pause + pause * (random_u64() % 256) as u32 / 256));
+                pause = (2 * pause).min(4 * RETRY);
+            }
+            (outcome, _) => return outcome,
+        }
     }
 }
 

@@ -19,7 +19,8 @@ pub fn rewrite_pool(text: &str) -> Result<String> {
 /// If it cannot be read.
 pub fn rewrite_slot(text: &str) -> Result<String> {
     let slot = Slot::decode("slot/p/0", Some(text.into()))?;
-    Ok(Slot::new(slot.end, slot.holder).text.unwrap_or_default())
+    let rewritten = slot.loss.map_or(Slot::new(slot.end, slot.holder), |loss| Slot::marked(slot.end, loss));
+    Ok(rewritten.text.unwrap_or_default())
 }
 
 /// What messages call the store at `url`. Nothing is opened.

@@ -3,9 +3,10 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use idwell::{Kind, Timestamp};
+use idwell::{Error, Kind, Timestamp};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use crate::protocol::standing::Standing;
 use crate::record::{LIMIT, Pool, Slot};
 
 /// A pool, as it stood when it was read.
@@ -35,6 +36,16 @@ pub struct PoolInfo {
     pub next_ticket: Option<u64>,
     /// The slots that are held.
     pub slots: Vec<SlotInfo>,
+    /// Whether every change of the store's history stops it.
+    pub is_strict: bool,
+    /// When the store's history last changed, as at a failover.
+    pub history_changed: Option<Timestamp>,
+    /// Whether it issues nothing until it is advanced, because tickets were lost or may have been.
+    pub is_stopped: bool,
+    /// When it grants reservations again, after an advance or a change of history.
+    pub paused_until: Option<Timestamp>,
+    /// What has happened to it and what to do, in words.
+    pub notice: Option<String>,
 }
 
 /// A slot that a generator holds.
@@ -56,7 +67,8 @@ pub struct SlotInfo {
 }
 
 impl PoolInfo {
-    pub(crate) fn new(pool: &Pool, slots: Vec<(u64, Slot)>, now: Timestamp) -> Self {
+    pub(crate) fn new(pool: &Pool, standing: Standing, now: Timestamp) -> Self {
+        let Standing { slots, history_changed, stop, pause, warning } = standing;
         let (record, layout) = (&pool.record, pool.layout.as_ref());
         let reserved = slots.iter().map(|(_, slot)| slot.end).fold(record.floor, u64::max);
         let held = |(node, slot): (u64, Slot)| {
@@ -83,6 +95,11 @@ impl PoolInfo {
             life_left: layout.map(|layout| layout.layout().ends().since(now)),
             next_ticket: layout.is_none().then_some(reserved),
             slots: slots.into_iter().filter_map(held).collect(),
+            is_strict: pool.is_strict(),
+            history_changed,
+            is_stopped: stop.is_some(),
+            paused_until: pause.as_ref().and_then(Error::retry_after).map(|wait| now.plus(wait)),
+            notice: stop.or(pause).map(|obstacle| format!("{obstacle:#}")).or(warning),
         }
     }
 
@@ -112,7 +129,12 @@ impl Serialize for PoolInfo {
         } else {
             map.serialize_entry("next_ticket", &self.next_ticket.map(|next| next.to_string()))?;
             map.serialize_entry("tickets_left", &self.tickets_left().map(|left| left.to_string()))?;
+            map.serialize_entry("strict", &self.is_strict)?;
+            map.serialize_entry("stopped", &self.is_stopped)?;
         }
+        map.serialize_entry("history_changed", &self.history_changed)?;
+        map.serialize_entry("paused_until", &self.paused_until)?;
+        map.serialize_entry("notice", &self.notice)?;
         map.serialize_entry("slots", &self.slots)?;
         map.end()
     }

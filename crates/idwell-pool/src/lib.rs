@@ -22,8 +22,11 @@
 //!
 //! Each store is behind a Cargo feature, and none is on by default; [`connect`] lists them.
 //!
-//! The promise rests on two assumptions: the store keeps what it acknowledged, and nobody clones a live process's
-//! memory without calling [`idwell::after_restore`].
+//! The promise rests on two assumptions. One is that nobody clones a live process's memory without calling
+//! [`idwell::after_restore`]. The other is that the store keeps what it acknowledged, or loses it in a way that shows,
+//! as a failover to a lagging replica does. Snowflake pools then pause and resume by themselves. A ticket pool stops
+//! if a running process finds its reservation gone, or always if it is [strict](PoolOptions::strict), until it is
+//! [advanced](Connection::advance_with).
 
 mod connection;
 #[cfg(fuzzing)]
@@ -33,6 +36,7 @@ mod info;
 mod options;
 mod protocol;
 mod record;
+mod recovery;
 mod store;
 mod thread;
 
@@ -41,7 +45,8 @@ pub use idwell::{Error, ErrorKind, Id64, Kind, Layout, Result, Timestamp};
 pub use crate::connection::{Connection, connect};
 pub use crate::generator::{Generator, Health, SpanHealth};
 pub use crate::info::{PoolInfo, SlotInfo};
-pub use crate::options::{OpenOptions, PoolOptions};
+pub use crate::options::{AdvanceOptions, OpenOptions, PoolOptions};
+pub use crate::recovery::{Advanced, PoolCheck};
 
 /// Locks `mutex`. No state here is left half changed by a panic, so poison is ignored.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -18,6 +18,7 @@ pub struct PoolOptions {
     pub(crate) window: Option<Duration>,
     pub(crate) max_drift: Option<Duration>,
     pub(crate) independent: bool,
+    pub(crate) strict: bool,
 }
 
 impl PoolOptions {
@@ -57,6 +58,41 @@ impl PoolOptions {
         self.independent = independent;
         self
     }
+
+    /// For tickets: after every failover or restore, and in a copy of the database, stops until it is advanced.
+    ///
+    /// Without it, a pool stops only if a running process finds that the store lost its reservation.
+    pub fn strict(mut self, strict: bool) -> Self {
+        self.strict = strict;
+        self
+    }
+}
+
+/// How far to advance a pool. Tickets need one of the two; with both, the further counts.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct AdvanceOptions {
+    pub(crate) past: Option<u64>,
+    pub(crate) skip: Option<u64>,
+}
+
+impl AdvanceOptions {
+    /// Enough for Snowflakes: past all that a lost span could cover.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Every later reservation is also above `id`.
+    pub fn past(mut self, id: u64) -> Self {
+        self.past = Some(id);
+        self
+    }
+
+    /// Moves a ticket pool on by `count`. Zero lets a stopped pool go on from where it is.
+    pub fn skip(mut self, count: u64) -> Self {
+        self.skip = Some(count);
+        self
+    }
 }
 
 /// The settings of one generator.
@@ -88,7 +124,7 @@ impl OpenOptions {
         self
     }
 
-    /// The longest that a call waits for a slot, a renewal or a block.
+    /// The longest that a call waits for a slot, a renewal or a block, and that opening keeps trying the store.
     pub fn wait(mut self, wait: Duration) -> Self {
         self.wait = wait.min(Duration::from_secs(365 * 86_400));
         self

@@ -17,6 +17,11 @@ import { currentToken, replaceToken } from "./token.js";
  * @property {number} [life_left_s]
  * @property {string} [next_ticket]
  * @property {string} [tickets_left]
+ * @property {boolean} [strict]
+ * @property {boolean} [stopped]
+ * @property {string | null} history_changed
+ * @property {string | null} paused_until
+ * @property {string | null} notice
  * @property {Slot[]} slots
  *
  * @typedef {{label: string, answer: string, until?: string, reason: string}} Verdict
@@ -49,10 +54,10 @@ export function kinds() {
 
 /**
  * Never asks for the token, since it runs unbidden.
- * @returns {Promise<Pool[]>}
+ * @returns {Promise<{pools: Pool[], unreadable: string[]}>}
  */
 export async function pools() {
-  return (await request("v1/pools", { signal: AbortSignal.timeout(30_000) }, false)).pools;
+  return await request("v1/pools", { signal: AbortSignal.timeout(30_000) }, false);
 }
 
 /**

@@ -21,10 +21,11 @@ export function startPools(onKinds) {
     const mine = ++turn;
     let isAllowed = true;
     try {
-      const pools = await api.pools();
+      const { pools, unreadable } = await api.pools();
       if (mine !== turn) return;
       onKinds(pools.flatMap(({ name }) => (name === null ? [] : [`pool:${name}`])));
-      show(pools.length > 0 ? pools.map(card) : [none()]);
+      const cards = [...unreadable.map(problem), ...pools.map(card)];
+      show(cards.length > 0 ? cards : [none()]);
     } catch (error) {
       if (mine !== turn) return;
       isAllowed = !(error instanceof api.Unauthorized);
@@ -50,18 +51,22 @@ function none() {
 }
 
 /** @param {api.Pool} pool */
-function card({ name, kind, layout, node_range, ends, life_left_s, next_ticket, tickets_left, slots }) {
+function card(pool) {
+  const { name, kind, layout, node_range, ends, life_left_s, next_ticket, tickets_left, slots, notice } = pool;
   const unlisted = slots.length - MOST_SLOTS;
   return element(
     "article",
     { class: "card" },
     element("h3", {}, name ?? "unnamed", element("span", { class: "muted" }, ` · ${kind}`)),
+    notice !== null && element("p", { class: pool.stopped || pool.paused_until ? "problem" : "status" }, notice),
     facts([
       ["Nodes", node_range?.join(" to ")],
       ["Live slots", layout && String(slots.length)],
       ["Runs out", ends && `${ends.split("T")[0]}${life_left_s ? `, in ${rough(life_left_s * 1000)}` : ""}`],
       ["Next unreserved ticket", next_ticket],
       ["Tickets left", tickets_left && BigInt(tickets_left).toLocaleString("en")],
+      ["Strict", pool.strict ? "stops at every failover" : undefined],
+      ["Store's history last changed", pool.history_changed ?? undefined],
       ["Layout", layout === kind ? undefined : layout],
     ]),
     slots.length > 0 && table(slots.slice(0, MOST_SLOTS)),

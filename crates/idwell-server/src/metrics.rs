@@ -44,7 +44,8 @@ impl Metrics {
 
     /// The text of a scrape. Gauges are made afresh each time, so that a span which is gone leaves no trace.
     pub fn encode(&self, leases: &[std::sync::Arc<Lease>]) -> String {
-        let [ready, reserving, offset, life, tickets] = std::array::from_fn(|_| By::<Level>::default());
+        let [ready, reserving, offset, life, tickets, changed, stopped] =
+            std::array::from_fn(|_| By::<Level>::default());
         let spans = By::<Level, 2>::default();
         let mut verdicts = std::collections::BTreeMap::new();
         for lease in leases {
@@ -62,6 +63,10 @@ impl Metrics {
             }
             if let Some(count) = health.tickets_in_hand {
                 tickets.get_or_create(&kind).set(count as f64);
+                stopped.get_or_create(&kind).set(f64::from(u8::from(health.is_stopped)));
+            }
+            if let Some(time) = health.history_changed {
+                changed.get_or_create(&kind).set(time.unix_ns() as f64 / 1e9);
             }
             if let Kind::Layout(layout) = lease.generator.kind() {
                 life.get_or_create(&kind).set(layout.ends().since(Timestamp::now()).as_secs_f64());
@@ -82,6 +87,16 @@ impl Metrics {
         registry.register("tickets_in_hand", "Tickets reserved and not yet issued", tickets);
         registry.register("clock_offset_seconds", "How far this clock is ahead of the store's", offset);
         registry.register("layout_left_seconds", "How long until the layout runs out", life);
+        registry.register(
+            "history_changed_timestamp_seconds",
+            "When the store's history last changed, as at a failover; idwell pool check says what to do",
+            changed,
+        );
+        registry.register(
+            "stopped",
+            "Whether a ticket pool may have lost reservations, and waits for idwell pool advance",
+            stopped,
+        );
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &registry).expect("a String takes any text");
         text

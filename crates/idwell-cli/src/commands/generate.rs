@@ -96,7 +96,10 @@ impl Args {
 
     fn lease(&self, count: u64) -> Result {
         self.making.check_none_given(&self.kind)?;
-        self.check_leasing_flags(&self.store.resolve(&self.kind)?)?;
+        // What a named pool issues is known only once it is open, which is also what waits for the store.
+        if !matches!(self.kind, Kind::Pool(_)) {
+            self.check_leasing_flags(&self.kind)?;
+        }
         let options = self
             .fields
             .iter()
@@ -116,7 +119,10 @@ impl Args {
         drop(opened);
 
         // Each tick's IDs go out before the wait for the next.
-        let streamed = stream(count, progress, 0, |most, out| generator.write_some(most, b"\n", out));
+        let streamed = match self.check_leasing_flags(&generator.kind()) {
+            Ok(()) => stream(count, progress, 0, |most, out| generator.write_some(most, b"\n", out)),
+            Err(stray) => Err(stray.into()),
+        };
         interrupt::yield_to_interrupt();
         close(&generator);
         streamed

@@ -9,7 +9,7 @@ fn a_pool_is_created_listed_shown_and_read_back() {
             .contains("unique on this host alone")
     );
     assert_eq!(home.run("pool create orders discord --node-range 32-63").status, Some(0));
-    home.run("pool create orders discord").assert_refused(2, "the node range 32-63");
+    home.run("pool create orders discord").assert_refused(2, "already exists with --node-range 32-63");
     home.run("pool create refunds discord").assert_refused(2, "--independent");
 
     let id = home.run("gen pool:orders").numbers()[0];

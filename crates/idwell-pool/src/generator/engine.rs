@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use idwell::internal::{Attempt, Gate, Moment, Pace, Pins, Run, Scale, ahead_of_clock, rough, tick_is_full};
 use idwell::{Error, ErrorKind, Result};
 
-use super::keeper::{Keeper, Report};
+use super::keeper::Keeper;
+use super::roll_call;
 use super::signal::{Signal, Wait};
 use crate::protocol::RETRY;
 use crate::protocol::lease::Lease;
@@ -19,6 +20,8 @@ use crate::store::link::Live;
 use crate::{OpenOptions, lock};
 
 const CLOSE_WAIT: Duration = Duration::from_secs(5);
+/// The longest wait for a first turn. One that meets a silent store ends much sooner, at its first request.
+const FIRST_TURN: Duration = Duration::from_secs(10);
 /// A wait for the next tick that is this short is part of issuing, and is taken whatever the caller's limit.
 const BRIEF: Duration = Duration::from_millis(10);
 /// With up to this many slots, a call that waits allocates nothing.
@@ -46,6 +49,7 @@ pub(super) struct Engine {
     /// How many keepers have a thread.
     started: Mutex<usize>,
     all_started: AtomicBool,
+    made: Instant,
     pub waits: AtomicU64,
 }
 
@@ -99,7 +103,15 @@ impl Engine {
         };
         let signal = Arc::<Signal>::default();
         let keepers = (0..keepers).map(|_| Arc::new(Keeper::new(Arc::clone(&signal)))).collect();
-        Self { supply, keepers, signal, started: Mutex::new(0), all_started: false.into(), waits: 0.into() }
+        Self {
+            supply,
+            keepers,
+            signal,
+            started: Mutex::new(0),
+            all_started: false.into(),
+            made: Instant::now(),
+            waits: 0.into(),
+        }
     }
 
     pub fn start(&self, Setup { host, pool, pins, .. }: &Setup) -> Result<()> {
@@ -112,14 +124,11 @@ impl Engine {
                 (Supply::Spans { gates, .. }, Some(layout)) => {
                     let lease =
                         Lease::new(host.clone(), Arc::clone(&gates[*started]), pool.clone(), layout, *pins);
-                    keeper.start(&pool.name, lease, |lease| Report {
-                        span: lease.span().map(|span| (span.node, span.end)),
-                        offset_ns: lease.offset_ns(),
-                    })
+                    keeper.start(&pool.name, lease)
                 }
                 (Supply::Tickets(stock), _) => {
                     let tickets = Tickets::new(host.clone(), Arc::clone(stock), pool.clone());
-                    keeper.start(&pool.name, tickets, |_| Report::default())
+                    keeper.start(&pool.name, tickets)
                 }
                 (Supply::Spans { .. }, None) => Ok(()),
             }?;
@@ -129,8 +138,14 @@ impl Engine {
         Ok(())
     }
 
-    pub fn await_first_turn(&self, limit: Duration) {
-        self.signal.until(limit, || self.keepers.iter().all(|keeper| keeper.status().has_turned));
+    /// Until then, nothing is known of the store in this process.
+    pub fn await_first_turn(&self) {
+        let is_done = |keeper: &Arc<Keeper>| {
+            let status = keeper.status();
+            status.has_turned || status.released.is_some()
+        };
+        self.signal
+            .until(FIRST_TURN.saturating_sub(self.made.elapsed()), || self.keepers.iter().all(is_done));
     }
 
     #[inline(always)]
@@ -210,7 +225,7 @@ impl Engine {
         self.keepers.iter().find_map(|keeper| keeper.status().fault.clone())
     }
 
-    pub fn close(&self) -> Result<()> {
+    pub fn close(&self, setup: &Setup) -> Result<()> {
         match &self.supply {
             Supply::Spans { gates, .. } => gates.iter().for_each(|gate| gate.seal()),
             Supply::Tickets(stock) => drop(stock.seal()),
@@ -219,6 +234,7 @@ impl Engine {
         self.signal.raise();
         self.signal
             .until(CLOSE_WAIT, || self.keepers.iter().all(|keeper| keeper.status().released.is_some()));
+        roll_call::start(&setup.host);
         let late = || {
             Err(Error::new(
                 ErrorKind::Store,

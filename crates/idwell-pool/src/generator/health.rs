@@ -24,6 +24,10 @@ pub struct Health {
     pub clock_offset_ms: Option<i64>,
     /// How many calls have had to wait, in this process.
     pub waits: u64,
+    /// When the store's history last changed, as at a failover.
+    pub history_changed: Option<Timestamp>,
+    /// Whether the pool issues nothing until it is advanced, because tickets were lost or may have been.
+    pub is_stopped: bool,
 }
 
 /// A span that a generator holds.
@@ -67,6 +71,15 @@ impl Engine {
         };
         let clock_offset_ms =
             reports.iter().find_map(|report| report.offset_ns).map(|ns| (ns / 1_000_000) as i64);
-        Health { ready, fault, spans, tickets_in_hand, clock_offset_ms, waits: self.waits.load(Relaxed) }
+        Health {
+            ready,
+            fault,
+            spans,
+            tickets_in_hand,
+            clock_offset_ms,
+            waits: self.waits.load(Relaxed),
+            history_changed: reports.iter().filter_map(|report| report.history_changed).max(),
+            is_stopped: reports.iter().any(|report| report.is_stopped),
+        }
     }
 }

@@ -8,17 +8,9 @@ use idwell::{Error, Result};
 
 use super::signal::Signal;
 use crate::lock;
-use crate::protocol::{Keep, RETRY};
+use crate::protocol::{Keep, RETRY, Report};
 use crate::store::link::run;
 use crate::thread::spawn;
-
-/// What a turn found out.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Report {
-    /// The node held, and the tick at which its span ends.
-    pub span: Option<(u64, i64)>,
-    pub offset_ns: Option<i128>,
-}
 
 #[derive(Debug, Default)]
 pub(super) struct Status {
@@ -49,16 +41,11 @@ impl Keeper {
         lock(&self.status)
     }
 
-    pub fn start<K: Keep + Send + 'static>(
-        self: &Arc<Self>,
-        pool: &str,
-        work: K,
-        report: fn(&K) -> Report,
-    ) -> Result<()> {
+    pub fn start(self: &Arc<Self>, pool: &str, work: impl Keep + Send + 'static) -> Result<()> {
         let mut status = self.status();
         if !status.is_stopped {
             let (keeper, pool) = (Arc::clone(self), pool.to_owned());
-            spawn("idwell-keeper", move || keeper.serve(&pool, work, report))?;
+            spawn("idwell-keeper", move || keeper.serve(&pool, work))?;
             status.is_running = true;
         }
         Ok(())
@@ -80,7 +67,7 @@ impl Keeper {
         self.alarm.notify_one();
     }
 
-    fn serve<K: Keep>(&self, pool: &str, mut work: K, report: fn(&K) -> Report) {
+    fn serve(&self, pool: &str, mut work: impl Keep) {
         // After a restore, what this thread holds is the original's too: it must neither renew nor release it.
         while generation() == self.generation {
             if self.status().is_stopped {
@@ -89,16 +76,18 @@ impl Keeper {
                 return self.signal.raise();
             }
             let outcome = run(work.turn());
-            let was_failing = {
+            let last_fault = {
                 let mut status = self.status();
                 // Callers who still lack something ask again when they are signalled.
-                (status.report, status.has_turned, status.is_wanted) = (report(&work), true, work.is_due());
-                std::mem::replace(&mut status.fault, outcome.clone().err()).is_some()
+                (status.report, status.has_turned, status.is_wanted) = (work.report(), true, work.is_due());
+                std::mem::replace(&mut status.fault, outcome.clone().err()).map(|fault| fault.kind())
             };
             self.signal.raise();
             match &outcome {
-                Err(error) if !was_failing => tracing::warn!(pool, %error, "cannot reserve; trying again"),
-                Ok(_) if was_failing => tracing::info!(pool, "reserving again"),
+                Err(error) if last_fault != Some(error.kind()) => {
+                    tracing::warn!(pool, error = format!("{error:#}"), "cannot reserve; trying again");
+                }
+                Ok(_) if last_fault.is_some() => tracing::info!(pool, "reserving again"),
                 _ => {}
             }
             // The jitter keeps a fleet that failed together from coming back in step.

@@ -3,6 +3,7 @@
 mod engine;
 mod health;
 mod keeper;
+mod roll_call;
 mod signal;
 mod timer;
 
@@ -77,7 +78,7 @@ impl Generator {
             form,
         }));
         generator.engine().start(&generator.0.setup)?;
-        generator.engine().await_first_turn(options.wait.max(TIMEOUT));
+        generator.engine().await_first_turn();
         Ok(generator)
     }
 
@@ -149,8 +150,10 @@ impl Generator {
     }
 
     /// Whether an ID could be issued now, and what is in hand. It does no I/O.
+    ///
+    /// In a forked child, the first call waits for the child's first try at a reservation.
     pub fn health(&self) -> Health {
-        let started = self.ensure_running();
+        let started = self.ensure_running().inspect(|()| self.engine().await_first_turn());
         let mut health = self.engine().health(&self.0.setup);
         health.ready = started.and(health.ready);
         health
@@ -165,7 +168,7 @@ impl Generator {
     /// its slot frees by itself within a window.
     pub fn close(&self) -> Result<()> {
         self.0.is_closed.store(true, SeqCst);
-        self.engine().close()
+        self.engine().close(&self.0.setup)
     }
 
     /// How many slots the pool has, if a generator with one slot could be opened on it with `fields`.
@@ -233,7 +236,7 @@ impl Drop for Shared {
     fn drop(&mut self) {
         // After a close that timed out, another wait would only block whoever drops the last clone.
         if !self.is_closed.load(SeqCst)
-            && let Some(Err(error)) = self.engine.get().map(Engine::close)
+            && let Some(Err(error)) = self.engine.get().map(|engine| engine.close(&self.setup))
         {
             tracing::warn!(pool = self.setup.pool.name, %error, "could not give back a reservation");
         }

@@ -5,42 +5,41 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use idwell::internal::{Gate, IntegerLayout, Pins, ahead_of_clock, rough};
-use idwell::{Error, ErrorKind, Result, Timestamp};
+use idwell::internal::{Gate, IntegerLayout, Pins};
+use idwell::{Error, ErrorKind, Result};
 
+use super::bounds::Bounds;
+use super::choice::{Choice, Search};
+use super::history::{self, View};
 use super::nodes::Nodes;
-use super::{Host, Keep, RACES, catalog, check_offset, clock_offset, list_slots, lost_races};
-use super::{new_holder, read_slot, swap_slot};
-use crate::record::{Holder, Pool, Slot};
+use super::{Host, Keep, RACES, RETRY, Report, advance, catalog, check_offset, lost_races};
+use super::{grant, new_holder, read_slot, swap_slot};
+use crate::AdvanceOptions;
+use crate::record::{Era, Holder, Pool, Slot};
 
-/// Slots tried at random before all are listed. Either way each free slot is as likely as any other.
-const PROBES: u64 = 4;
 /// Unacknowledged claims kept in mind. One that is forgotten just runs out.
 const REMEMBERED: usize = 8;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Span {
-    pub node: u64,
+pub(super) struct Span {
+    node: u64,
     pub start: i64,
-    pub end: i64,
+    end: i64,
     holder: Holder,
+    /// The era of its last grant.
+    era: Option<String>,
+    /// The highest end of another's that it was written over. Those ticks are not this holder's to give back.
+    overwritten: u64,
 }
 
 impl Span {
-    fn is_in(&self, slot: &Slot) -> bool {
+    pub fn is_in(&self, slot: &Slot) -> bool {
         slot.holder.as_ref() == Some(&self.holder)
     }
 
-    fn record(&self) -> Slot {
-        Slot::new(self.end as u64, Some(self.holder.clone()))
+    fn record(&self, lowest_end: u64) -> Slot {
+        Slot::new(lowest_end.max(self.end as u64), Some(self.holder.clone()))
     }
-}
-
-/// Why a slot cannot be claimed now, with the tick from which it is unreserved.
-#[derive(Clone, Copy, Debug)]
-enum Obstacle {
-    Held(i64),
-    Ahead(i64),
 }
 
 pub(crate) struct Lease<H> {
@@ -51,7 +50,10 @@ pub(crate) struct Lease<H> {
     pins: Pins,
     held: Option<Span>,
     unacknowledged: Vec<Span>,
-    offset_ns: Option<i128>,
+    /// As of this turn.
+    view: View,
+    /// Set from when the store is seen to have lost this span unannounced, until the pool has been advanced.
+    owes_advance: bool,
 }
 
 /// How many of `pool`'s slots agree with `pins`.
@@ -61,22 +63,19 @@ pub(crate) fn slots_for(pool: &Pool, pins: Pins) -> u64 {
 
 impl<H: Host> Lease<H> {
     pub fn new(host: H, gate: Arc<Gate>, pool: Pool, layout: IntegerLayout, pins: Pins) -> Self {
-        Self { host, gate, pool, layout, pins, held: None, unacknowledged: Vec::new(), offset_ns: None }
+        let (unacknowledged, view) = Default::default();
+        Self { host, gate, pool, layout, pins, held: None, unacknowledged, view, owes_advance: false }
     }
 
-    pub fn span(&self) -> Option<&Span> {
-        self.held.as_ref()
-    }
-
-    /// How far this host's clock was ahead of the store's when last compared.
-    pub fn offset_ns(&self) -> Option<i128> {
-        self.offset_ns
+    fn bounds(&self) -> Bounds<'_> {
+        Bounds { pool: &self.pool, layout: &self.layout }
     }
 
     /// The end of a span that reaches a window past `tick`. Two ticks at least, or it could not be renewed in time.
     fn end_from(&self, tick: i64) -> i64 {
         tick.saturating_add(self.layout.scale().ticks_in(self.pool.window()).max(2))
             .min(self.layout.end_tick())
+            .min(self.bounds().cap(&self.view))
     }
 
     fn drop_span(&mut self, reason: &str) {
@@ -94,30 +93,57 @@ impl<H: Host> Lease<H> {
         })?;
         if pool.record.identity != self.pool.record.identity {
             self.drop_span("the pool was advanced");
+            self.owes_advance = false;
         }
         self.pool = pool;
-        self.offset_ns = clock_offset(&self.host).await?;
-        check_offset(&self.host, &self.pool, self.offset_ns)?;
+        self.view = history::look(&self.host).await?;
+        check_offset(&self.host, &self.pool, &self.view)?;
         self.layout.check_alive(self.host.now())
+    }
+
+    /// The span, if its holder may go on in `slot`, which was just read. Otherwise it is dropped.
+    async fn continue_in(&mut self, mut span: Span, slot: &Slot) -> Result<Option<Span>> {
+        if span.era.as_deref() != self.view.era_id() {
+            // The clock is read after the slot: by a later reading, a newcomer may be in it.
+            let clock = history::confirm(&self.host, &self.view).await?;
+            if !clock.is_some_and(|clock| self.bounds().is_running(span.end, &clock)) {
+                self.drop_span("it had nearly run out when the store's history changed");
+                return Ok(None);
+            }
+            if !span.is_in(slot) {
+                span.overwritten = span.overwritten.max(slot.end);
+            }
+            return Ok(Some(self.held.insert(span).clone()));
+        }
+        // Whoever follows a holder starts at its end, so only a loss puts a lower one there.
+        let went_back = slot.end < span.end as u64;
+        if span.is_in(slot) && !went_back {
+            return Ok(Some(span));
+        }
+        // If the slot came from a later server than the history did, the next turn may keep the span.
+        history::confirm(&self.host, &self.view).await?;
+        self.owes_advance = went_back;
+        self.drop_span(if went_back { "the store went backwards" } else { "another process has the slot" });
+        Ok(None)
     }
 
     async fn renew(&mut self) -> Result<()> {
         for _ in 0..RACES {
             let Some(span) = self.held.clone() else { return Ok(()) };
             let slot = read_slot(&self.host, &self.pool.name, span.node).await?;
-            if !span.is_in(&slot) {
-                self.drop_span("another process has the slot");
-                return Ok(());
-            }
+            let Some(span) = self.continue_in(span, &slot).await? else { return Ok(()) };
             // A gate may be ahead of the clock by more than a window, and a renewal must still give it room.
             let from = self.layout.scale().tick_of(self.host.now()).max(self.gate.last_tick());
-            let renewed = Span { end: self.end_from(from).max(span.end).max(self.tick(slot.end)), ..span };
-            if renewed.end == span.end && slot.end == span.end as u64 {
+            let (end, era) = (self.end_from(from).max(span.end), self.view.era_id().map(String::from));
+            if end == span.end && era == span.era {
                 return Ok(());
             }
-            if swap_slot(&self.host, &self.pool.name, span.node, &slot, &renewed.record()).await? {
-                self.gate.extend(renewed.end);
-                tracing::debug!(pool = self.pool.name, node = span.node, end = renewed.end, "renewed a span");
+            let renewed = Span { end, era, ..span };
+            if grant(&self.host, &self.view, &self.pool.name, span.node, &slot, &renewed.record(slot.end))
+                .await?
+            {
+                self.gate.extend(end);
+                tracing::debug!(pool = self.pool.name, node = span.node, end, "renewed a span");
                 self.held = Some(renewed);
                 return Ok(());
             }
@@ -125,20 +151,36 @@ impl<H: Host> Lease<H> {
         Err(lost_races(&self.pool))
     }
 
+    /// Other holders' spans may be lost too, and no change of history holds newcomers back.
+    async fn advance_after_loss(&mut self) -> Result<()> {
+        advance::advance(&self.host, &self.pool.name, &AdvanceOptions::new()).await?;
+        self.owes_advance = false;
+        tracing::warn!(
+            pool = self.pool.name,
+            help = "IDs since the loss may repeat; after a restore, run: idwell pool advance --all --skip N",
+            "the store lost a span without a change of history, so the pool was advanced"
+        );
+        self.refresh().await
+    }
+
     async fn claim(&mut self) -> Result<()> {
         // Close before reading the last tick: a thread still issuing could pass it, and the next node may be lower.
-        let lowest = (self.gate.close() + 1).max(self.tick(self.pool.record.floor));
+        let unused = self.gate.close() + 1;
         for _ in 0..RACES {
-            let (node, slot, start) = self.pick(lowest).await?;
-            if start >= self.layout.end_tick() {
-                return Err(self.layout.run_out());
+            let Self { view, pins, unacknowledged, .. } = &*self;
+            let search = Search { bounds: self.bounds(), view, pins: *pins, unused, unacknowledged };
+            let Choice { node, slot, start } = search.choose(&self.host).await?;
+            let (end, era) = (self.end_from(start), view.era_id().map(String::from));
+            if end <= start {
+                let message = "this host's clock moved on too far after the store's was read";
+                return Err(Error::new(ErrorKind::Clock, message).with_retry_after(RETRY));
             }
-            let span = Span { node, start, end: self.end_from(start), holder: new_holder(&self.host) };
-            match swap_slot(&self.host, &self.pool.name, node, &slot, &span.record()).await {
+            let span = Span { node, start, end, holder: new_holder(&self.host), era, overwritten: 0 };
+            match grant(&self.host, view, &self.pool.name, node, &slot, &span.record(0)).await {
                 Ok(false) => {}
                 Ok(true) => {
-                    self.gate.open(self.layout.node_bits(node), span.start, span.end);
-                    tracing::info!(pool = self.pool.name, node, start, end = span.end, "claimed a span");
+                    self.gate.open(self.layout.node_bits(node), start, end);
+                    tracing::info!(pool = self.pool.name, node, start, end, "claimed a span");
                     self.held = Some(span);
                     return Ok(());
                 }
@@ -151,104 +193,15 @@ impl<H: Host> Lease<H> {
         }
         Err(lost_races(&self.pool))
     }
-
-    /// A stored tick, which cannot usefully be past the layout's end.
-    fn tick(&self, stored: u64) -> i64 {
-        stored.min(self.layout.end_tick() as u64) as i64
-    }
-
-    /// The claim rule: where a span on `slot` would start.
-    fn start_in(&self, slot: &Slot, lowest: i64, now: i64) -> Result<i64, Obstacle> {
-        let end = match self.unacknowledged.iter().find(|claim| claim.is_in(slot)) {
-            // That claim granted nothing to anyone, so all of its ticks are unused.
-            Some(claim) => claim.start,
-            None if slot.holder.is_some() && self.tick(slot.end) > now => {
-                return Err(Obstacle::Held(self.tick(slot.end)));
-            }
-            None => self.tick(slot.end),
-        };
-        let start = end.max(lowest).max(now);
-        if start > now + self.layout.scale().ticks_in(self.pool.max_drift()) {
-            Err(Obstacle::Ahead(start))
-        } else {
-            Ok(start)
-        }
-    }
-
-    /// A free slot, uniformly at random, and where a span on it would start.
-    async fn pick(&self, lowest: i64) -> Result<(u64, Slot, i64)> {
-        let (nodes, scale) = (Nodes::new(self.pool.record.nodes, self.pins), self.layout.scale());
-        let now = self.host.now();
-        let unused = self.start_in(&Slot::default(), lowest, scale.tick_of(now));
-        unused.map_err(|obstacle| self.refusal(Some(obstacle), nodes, now))?;
-        for _ in 0..PROBES.min(nodes.count) {
-            let node = nodes.nth(self.host.random() % nodes.count);
-            let slot = read_slot(&self.host, &self.pool.name, node).await?;
-            let now = self.host.now();
-            match self.start_in(&slot, lowest, scale.tick_of(now)) {
-                Ok(start) => return Ok((node, slot, start)),
-                Err(obstacle) if nodes.count == 1 => return Err(self.refusal(Some(obstacle), nodes, now)),
-                Err(_) => {}
-            }
-        }
-
-        let slots = list_slots(&self.host, &self.pool.name).await?;
-        let now = self.host.now();
-        let start_in = |slot: &Slot| self.start_in(slot, lowest, scale.tick_of(now));
-        let taken: Vec<_> = slots
-            .iter()
-            .filter_map(|(node, slot)| Some((start_in(slot).err()?, nodes.index_of(*node)?)))
-            .collect();
-        let Some(choice) = self.host.random().checked_rem(nodes.count - taken.len() as u64) else {
-            // A held slot may be released at any moment, so it is the better hope.
-            let hope = |obstacle: &Obstacle| match *obstacle {
-                Obstacle::Held(tick) => (0, tick),
-                Obstacle::Ahead(tick) => (1, tick),
-            };
-            return Err(self.refusal(
-                taken.iter().map(|&(obstacle, _)| obstacle).min_by_key(hope),
-                nodes,
-                now,
-            ));
-        };
-        let node =
-            nodes.nth(taken.iter().fold(choice, |index, &(_, skipped)| index + u64::from(skipped <= index)));
-        let slot =
-            slots.into_iter().find(|&(listed, _)| listed == node).map(|(_, slot)| slot).unwrap_or_default();
-        let start = start_in(&slot).map_err(|obstacle| self.refusal(Some(obstacle), nodes, now))?;
-        Ok((node, slot, start))
-    }
-
-    fn refusal(&self, obstacle: Option<Obstacle>, nodes: Nodes, now: Timestamp) -> Error {
-        let (title, until) = (self.pool.title(), |tick| self.layout.scale().time_of(tick).since(now));
-        match obstacle {
-            None => Error::new(
-                ErrorKind::Conflict,
-                format!("{title} has no node that agrees with the pinned fields"),
-            ),
-            Some(Obstacle::Ahead(tick)) => ahead_of_clock(until(tick), self.pool.max_drift()).within(title),
-            Some(Obstacle::Held(tick)) => {
-                let all = if nodes.count == 1 {
-                    "the one slot".into()
-                } else {
-                    format!("each of the {} slots", nodes.count)
-                };
-                let message = format!("{title} is full: {all} that this generator may use is held");
-                Error::new(ErrorKind::Busy, message)
-                    .with_help(format!(
-                        "one frees in {} unless its holder renews it; wait longer, or use more nodes",
-                        rough(until(tick))
-                    ))
-                    .with_retry_after(until(tick))
-            }
-        }
-    }
 }
 
 impl<H: Host> Keep for Lease<H> {
     async fn turn(&mut self) -> Result<Duration> {
         self.refresh().await?;
         self.renew().await?;
+        if self.owes_advance {
+            self.advance_after_loss().await?;
+        }
         if self.held.is_none() {
             self.claim().await?;
         }
@@ -259,6 +212,15 @@ impl<H: Host> Keep for Lease<H> {
         Ok(self.pool.window() / 3)
     }
 
+    fn report(&self) -> Report {
+        Report {
+            span: self.held.as_ref().map(|span| (span.node, span.end)),
+            offset_ns: self.view.offset_ns,
+            history_changed: self.view.change().map(Era::since),
+            is_stopped: false,
+        }
+    }
+
     async fn release(&mut self) -> Result<()> {
         // Seal before reading the last tick: a thread still issuing could pass the tick that we hand back.
         self.gate.seal();
@@ -266,7 +228,7 @@ impl<H: Host> Keep for Lease<H> {
         let Some(span) = self.held.take().or_else(|| self.unacknowledged.first().cloned()) else {
             return Ok(());
         };
-        let released = Slot::new(span.start.max(unused) as u64, None);
+        let released = Slot::new(span.overwritten.max(span.start.max(unused) as u64), None);
         for _ in 0..RACES {
             let slot = read_slot(&self.host, &self.pool.name, span.node).await?;
             if !span.is_in(&slot)

@@ -3,23 +3,33 @@
 //! Nothing here reads a clock, draws a number, sleeps or does I/O: all that comes from a [`Host`]. A real host
 //! blocks its thread in each call, so these futures never suspend; the simulation's suspends at every one.
 
+pub(crate) mod advance;
+mod bounds;
 pub(crate) mod catalog;
+mod choice;
+pub(crate) mod creation;
+pub(crate) mod history;
 #[cfg(test)]
 mod interleavings;
 pub(crate) mod lease;
+pub(crate) mod memory;
 mod nodes;
 #[cfg(test)]
 mod scripted;
 #[cfg(test)]
 mod simulation;
+pub(crate) mod standing;
 pub(crate) mod stock;
 pub(crate) mod tickets;
+pub(crate) mod witness;
 
 use std::time::Duration;
 
 use idwell::internal::rough;
 use idwell::{Error, ErrorKind, Result, Timestamp};
 
+use self::history::View;
+use self::memory::Memory;
 use crate::record::{self, Holder, Pool, Slot};
 use crate::store::StoreTime;
 
@@ -38,6 +48,19 @@ pub(crate) trait Host {
     fn random(&self) -> u64;
     /// The host's name and the process's ID.
     fn process(&self) -> (String, u32);
+    /// Shared by all that use this connection in this process.
+    fn memory(&self) -> &Memory;
+}
+
+/// What a turn found out.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Report {
+    /// The node held, and the tick at which its span ends.
+    pub span: Option<(u64, i64)>,
+    pub offset_ns: Option<i128>,
+    pub history_changed: Option<Timestamp>,
+    /// Whether the pool waits to be advanced.
+    pub is_stopped: bool,
 }
 
 /// The work that keeps a generator supplied, a turn at a time.
@@ -48,6 +71,7 @@ pub(crate) trait Keep {
     fn is_due(&self) -> bool {
         false
     }
+    fn report(&self) -> Report;
     /// Stops issuing for good, and gives back what was not used.
     async fn release(&mut self) -> Result<()>;
 }
@@ -86,24 +110,22 @@ async fn swap_slot(host: &impl Host, pool: &str, node: u64, old: &Slot, new: &Sl
     host.swap(record::slot_key(pool, node), old.text.clone(), new.text.clone().unwrap_or_default()).await
 }
 
+/// A swap that reserves. True only if the store acknowledged it, and still has the history that `view` saw before.
+async fn grant(host: &impl Host, view: &View, pool: &str, node: u64, old: &Slot, new: &Slot) -> Result<bool> {
+    let is_swapped = swap_slot(host, pool, node, old, new).await?;
+    if is_swapped {
+        history::confirm(host, view).await?;
+    }
+    Ok(is_swapped)
+}
+
 fn lost_races(pool: &Pool) -> Error {
-    Error::new(
-        ErrorKind::Busy,
-        format!("other processes changed {} first, {RACES} times running", pool.title()),
-    )
-    .with_retry_after(RETRY)
+    Error::new(ErrorKind::Busy, format!("other processes kept changing {} first", pool.title()))
+        .with_retry_after(RETRY)
 }
 
-/// How far this host's clock is ahead of the store's, in nanoseconds, giving it the benefit of the trip's length.
-async fn clock_offset(host: &impl Host) -> Result<Option<i128>> {
-    let before = host.now().unix_ns();
-    let Some(StoreTime { time, resolution, .. }) = host.store_time().await? else { return Ok(None) };
-    let ahead = before - time.plus(resolution).unix_ns();
-    Ok(Some(if ahead > 0 { ahead } else { (host.now().unix_ns() - time.unix_ns()).min(0) }))
-}
-
-fn check_offset(host: &impl Host, pool: &Pool, offset_ns: Option<i128>) -> Result<()> {
-    let Some(offset_ns) = offset_ns.filter(|offset| offset.unsigned_abs() > pool.max_drift().as_nanos())
+fn check_offset(host: &impl Host, pool: &Pool, view: &View) -> Result<()> {
+    let Some(offset_ns) = view.offset_ns.filter(|offset| offset.unsigned_abs() > pool.max_drift().as_nanos())
     else {
         return Ok(());
     };

@@ -80,6 +80,8 @@ struct Shelf {
     wanted: u64,
     orders: Vec<Weak<Order>>,
     sealed: bool,
+    /// One past the last ticket issued from the blocks that are gone or stopped.
+    issued_below: u64,
 }
 
 #[derive(Debug)]
@@ -135,6 +137,7 @@ impl Stock {
         let mut cursor = self.counter.cursor.load(Acquire);
         if shelf.blocks.len() > 1 && cursor == shelf.blocks[0].end {
             shelf.blocks.pop_front();
+            shelf.issued_below = cursor;
             cursor = shelf.blocks[0].start;
             self.counter.jump(cursor);
         }
@@ -173,20 +176,31 @@ impl Stock {
     /// Throws away all that is in hand.
     pub fn discard(&self) {
         let mut shelf = lock(&self.shelf);
-        self.counter.stop();
+        self.stop(&mut shelf);
         shelf.blocks.clear();
     }
 
     /// Stops issuing for good, and returns what is unissued of the last block.
     pub fn seal(&self) -> Option<Range<u64>> {
         let mut shelf = lock(&self.shelf);
-        if !std::mem::replace(&mut shelf.sealed, true) {
-            let cursor = self.counter.stop();
-            if let Some(current) = shelf.blocks.front_mut() {
-                current.start = cursor;
-            }
-        }
+        shelf.sealed = true;
+        self.stop(&mut shelf);
         shelf.blocks.back().cloned()
+    }
+
+    /// Stops the counter, and cuts what it issued from the current block.
+    fn stop(&self, shelf: &mut Shelf) {
+        let cursor = self.counter.stop();
+        if let Some(current) =
+            shelf.blocks.front_mut().filter(|block| cursor != STOPPED && cursor > block.start)
+        {
+            (current.start, shelf.issued_below) = (cursor, cursor);
+        }
+    }
+
+    /// After sealing, one past the last ticket issued from any block, or zero.
+    pub fn issued_below(&self) -> u64 {
+        lock(&self.shelf).issued_below
     }
 
     fn order(&self, count: u64) -> Arc<Order> {

@@ -7,88 +7,141 @@ use std::time::Duration;
 use idwell::internal::Run;
 use idwell::{Error, ErrorKind, Result, Timestamp};
 
+use super::history::{self, View};
 use super::stock::Stock;
-use super::{Host, Keep, RACES, catalog, lost_races, new_holder, read_slot, swap_slot};
-use crate::record::{LIMIT, Pool, Slot};
+use super::witness::{self, Evidence, Reached, WATCH};
+use super::{Host, Keep, RACES, Report, catalog, grant, lost_races, new_holder, swap_slot};
+use crate::record::{Era, LIMIT, Pool, Slot};
 
 const FIRST_BLOCK: u64 = 32;
 pub(crate) const MAX_BLOCK: u64 = 1 << 40;
 /// A block should last this long. The next is fetched halfway, so an outage of half as long goes unnoticed.
 const BLOCK_LIFE: Duration = Duration::from_secs(40);
-/// Tickets have nothing to renew, so only a caller ends the rest.
-const REST: Duration = Duration::from_secs(3600);
+/// Reservations in quick succession share a look at the history for this long. Each is still confirmed.
+const VIEW_LIFE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Tickets<H> {
     host: H,
     stock: Arc<Stock>,
     pool: Pool,
+    view: View,
+    /// When the view was taken, unless something has failed since.
+    viewed_at: Option<Timestamp>,
     /// The slot as this generator's last acknowledged swap left it.
     acknowledged: Option<Slot>,
+    reached: Reached,
     /// Whether that value was last found in place, so that a swap from it is worth trying without a read.
     is_uncontested: bool,
     /// The size of the last block, and when it came. The clock only sizes blocks.
     last_block: Option<(u64, Timestamp)>,
-    /// Set when the store has gone backwards, and cleared only when the pool is advanced.
-    halted: Option<Error>,
+    /// Whether the last try at a reservation failed.
+    is_failing: bool,
+    /// Whether the pool waits to be advanced.
+    is_stopped: bool,
+}
+
+/// The first ticket that a reservation on `slot` would get, or why there can be none now.
+pub(super) fn next_ticket(pool: &Pool, slot: &Slot, view: &View, now: Timestamp) -> Result<u64> {
+    if let Some(obstacle) = witness::stop(pool, slot, view).or_else(|| witness::roll_call(pool, view, now)) {
+        return Err(obstacle);
+    }
+    match slot.end.max(pool.record.floor) {
+        LIMIT => Err(Error::new(
+            ErrorKind::Exhausted,
+            format!("{} has issued its last ticket, 2^63 - 1", pool.title()),
+        )),
+        next => Ok(next),
+    }
 }
 
 impl<H: Host> Tickets<H> {
     pub fn new(host: H, stock: Arc<Stock>, pool: Pool) -> Self {
-        Self { host, stock, pool, acknowledged: None, is_uncontested: false, last_block: None, halted: None }
+        Self {
+            host,
+            stock,
+            pool,
+            view: View::default(),
+            viewed_at: None,
+            acknowledged: None,
+            reached: Reached::default(),
+            is_uncontested: false,
+            last_block: None,
+            is_failing: false,
+            is_stopped: false,
+        }
     }
 
-    /// The slot, with the pool read after it, so that an advance seen in the one is seen in the other.
+    async fn look(&mut self) -> Result<()> {
+        self.view = history::look(&self.host).await?;
+        Ok(())
+    }
+
+    /// The slot, checked against all that this process knows. Tickets in hand go if the pool is stopped or advanced.
     async fn read(&mut self) -> Result<Slot> {
-        let slot = read_slot(&self.host, &self.pool.name, 0).await?;
-        let pool = catalog::reread(&self.host, &self.pool).await?;
-        if pool.record.identity != self.pool.record.identity {
-            self.stock.discard();
-            self.halted = None;
+        self.is_uncontested = false;
+        for _ in 0..RACES {
+            let evidence = Evidence::gather(&self.host, &self.pool.name, &self.view).await?;
+            catalog::check_fits(&evidence.pool, &self.pool)?;
+            if evidence.pool.record.identity != self.pool.record.identity {
+                self.stock.discard();
+            }
+            self.pool = evidence.pool.clone();
+            let outcome = witness::testify(&self.host, &self.view, evidence, &mut self.reached).await;
+            let is_stopped = |slot| witness::stop(&self.pool, slot, &self.view).is_some();
+            self.is_stopped = match &outcome {
+                Ok(Some(slot)) => is_stopped(slot),
+                _ => self.is_stopped || self.reached.is_lost(),
+            };
+            if self.is_stopped {
+                self.stock.discard();
+            }
+            if let Some(slot) = outcome? {
+                return Ok(slot);
+            }
         }
-        self.pool = pool;
-        let (reached, found) =
-            (self.acknowledged.as_ref().map_or(0, |last| last.end), slot.end.max(self.pool.record.floor));
-        if found < reached {
-            self.stock.discard();
-            let message = format!(
-                "the store went backwards: {} is at {found}, and this process had reserved up to {reached}",
-                self.pool.title()
-            );
-            let help = format!(
-                "find the highest ticket in use, and run: idwell pool advance {} --past ID",
-                self.pool.name
-            );
-            self.halted = Some(Error::new(ErrorKind::Damaged, message).with_help(help));
-        }
-        self.halted.clone().map_or(Ok(slot), Err)
+        Err(lost_races(&self.pool))
     }
 
     /// Reserves `size` tickets, or fewer at the very end.
     async fn reserve(&mut self, size: u64) -> Result<Range<u64>> {
+        self.is_failing = true;
+        let now = self.host.now();
+        let recent = self.viewed_at.take().filter(|&at| (at..at.plus(VIEW_LIFE)).contains(&now));
+        if recent.is_none() {
+            self.look().await?;
+        }
         for _ in 0..RACES {
-            let guess = self.acknowledged.clone().filter(|_| std::mem::take(&mut self.is_uncontested));
-            let slot = match guess {
+            let may_guess =
+                std::mem::take(&mut self.is_uncontested) && self.reached.is_cleared_in(self.view.era_id());
+            let slot = match self.acknowledged.clone().filter(|_| may_guess) {
                 Some(slot) => slot,
                 None => self.read().await?,
             };
-            let start = slot.end.max(self.pool.record.floor);
-            if start == LIMIT {
-                return Err(Error::new(
-                    ErrorKind::Exhausted,
-                    format!("{} has issued its last ticket, 2^63 - 1", self.pool.title()),
-                ));
-            }
+            let start = next_ticket(&self.pool, &slot, &self.view, self.host.now())?;
             // A new holder each time makes each reservation's record unlike any other's.
             let reserved = Slot::new(start + size.min(LIMIT - start), Some(new_holder(&self.host)));
-            if swap_slot(&self.host, &self.pool.name, 0, &slot, &reserved).await? {
+            if grant(&self.host, &self.view, &self.pool.name, 0, &slot, &reserved).await? {
                 let block = start..reserved.end;
                 tracing::debug!(pool = self.pool.name, start, end = block.end, "reserved tickets");
                 self.is_uncontested = self.acknowledged.as_ref().is_none_or(|last| last.text == slot.text);
-                self.acknowledged = Some(reserved);
+                (self.acknowledged, self.reached) = (Some(reserved), Reached::new(block.end, &self.view));
+                (self.viewed_at, self.is_failing) = (recent.or(Some(now)), false);
                 return Ok(block);
             }
         }
         Err(lost_races(&self.pool))
+    }
+
+    /// A turn with nothing to reserve: it answers a roll call, and finds out whether a reservation would work.
+    async fn watch(&mut self) -> Result<()> {
+        if self.is_failing {
+            // A store that can be read may still refuse to write, so only a reservation clears the fault.
+            return self.reserve(0).await.map(drop);
+        }
+        self.viewed_at = None;
+        self.look().await?;
+        let slot = self.read().await?;
+        next_ticket(&self.pool, &slot, &self.view, self.host.now()).map(drop)
     }
 
     /// The size that would last [`BLOCK_LIFE`] at the recent rate, within half and eight times the last.
@@ -102,28 +155,33 @@ impl<H: Host> Tickets<H> {
 
     async fn restock(&mut self) -> Result<()> {
         let level = self.stock.review(0);
-        if level.is_low && !level.is_sealed {
-            let size = self.stock.block.unwrap_or_else(|| self.next_size());
-            let block = self.reserve(size).await?;
-            self.last_block = Some((size, self.host.now()));
-            self.stock.add(block, size / 2);
-            self.stock.review(0);
+        if level.is_sealed {
+            return Ok(());
         }
+        if !level.is_low {
+            return self.watch().await;
+        }
+        let size = self.stock.block.unwrap_or_else(|| self.next_size());
+        let block = self.reserve(size).await?;
+        self.last_block = Some((size, self.host.now()));
+        self.stock.add(block, size / 2);
+        self.stock.review(0);
         Ok(())
     }
 
     /// Serves the calls that are already waiting. Nothing is kept for a later one, which must get a later ticket.
     async fn fill_orders(&mut self) -> Result<()> {
         let orders = self.stock.open_orders();
-        if !orders.is_empty() {
-            let mut block =
-                self.reserve(orders.iter().fold(0, |sum, order| order.count.saturating_add(sum))).await?;
-            for order in orders {
-                let count = order.count.min(block.end - block.start);
-                if count > 0 {
-                    order.filled.get_or_init(|| Run { first: block.start, count, step: 1 });
-                    block.start += count;
-                }
+        if orders.is_empty() {
+            return self.watch().await;
+        }
+        let mut block =
+            self.reserve(orders.iter().fold(0, |sum, order| order.count.saturating_add(sum))).await?;
+        for order in orders {
+            let count = order.count.min(block.end - block.start);
+            if count > 0 {
+                order.filled.get_or_init(|| Run { first: block.start, count, step: 1 });
+                block.start += count;
             }
         }
         Ok(())
@@ -133,22 +191,38 @@ impl<H: Host> Tickets<H> {
 impl<H: Host> Keep for Tickets<H> {
     async fn turn(&mut self) -> Result<Duration> {
         if self.stock.is_made_to_order() { self.fill_orders().await } else { self.restock().await }
-            .map(|()| REST)
+            .map(|()| WATCH)
     }
 
     fn is_due(&self) -> bool {
-        !self.stock.is_made_to_order() && self.stock.review(0).is_low
+        if self.stock.is_made_to_order() {
+            !self.stock.open_orders().is_empty()
+        } else {
+            self.stock.review(0).is_low
+        }
+    }
+
+    fn report(&self) -> Report {
+        let history_changed = self.view.change().map(Era::since);
+        Report { history_changed, is_stopped: self.is_stopped, ..Report::default() }
     }
 
     async fn release(&mut self) -> Result<()> {
-        let (Some(unissued), Some(last)) = (self.stock.seal(), self.acknowledged.take()) else {
-            return Ok(());
-        };
+        let unissued = self.stock.seal().filter(|unissued| !unissued.is_empty());
+        let Some(last) = self.acknowledged.take() else { return Ok(()) };
+        // Give-backs, ours and then others', can rightly bring the end down to what was issued.
+        let issued = if self.stock.is_made_to_order() { last.end } else { self.stock.issued_below() };
+        self.host.memory().keep(&self.pool.name, self.reached.lowered_to(issued));
         // From exactly the last acknowledged value: any other means that some later block stands above ours.
-        if !unissued.is_empty()
+        if let Some(unissued) = unissued
             && swap_slot(&self.host, &self.pool.name, 0, &last, &Slot::new(unissued.start, None)).await?
         {
             tracing::debug!(pool = self.pool.name, from = unissued.start, "gave tickets back");
+            return Ok(());
+        }
+        // The process may be about to end, and what it knows with it. There is nothing to give back if this fails.
+        if self.look().await.is_ok() {
+            self.read().await.ok();
         }
         Ok(())
     }

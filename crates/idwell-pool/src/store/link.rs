@@ -14,6 +14,7 @@ use idwell::{Error, ErrorKind, Result, Timestamp};
 use super::{Address, Store, StoreTime};
 use crate::lock;
 use crate::protocol::Host;
+use crate::protocol::memory::Memory;
 use crate::thread::spawn;
 
 /// Time for a store to report its own time-out, which says more than ours.
@@ -25,11 +26,12 @@ pub(crate) struct Link {
     pub address: Address,
     /// A forked child leaks the parent's, and with it the parent's sockets, and starts a thread of its own.
     jobs: ForkLocal<Mutex<Option<Sender<Job>>>>,
+    memory: ForkLocal<Memory>,
 }
 
 impl Link {
     pub fn new(address: Address) -> Self {
-        Self { address, jobs: ForkLocal::new() }
+        Self { address, jobs: ForkLocal::new(), memory: ForkLocal::new() }
     }
 
     /// Runs `work` on the store's thread, and waits for it no longer than `timeout`.
@@ -111,6 +113,10 @@ impl Host for Live {
     fn process(&self) -> (String, u32) {
         let name = gethostname::gethostname();
         (name.to_string_lossy().chars().filter(char::is_ascii_graphic).take(64).collect(), std::process::id())
+    }
+
+    fn memory(&self) -> &Memory {
+        self.link.memory.get_or_init(Memory::default)
     }
 }
 

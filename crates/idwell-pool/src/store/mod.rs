@@ -35,6 +35,13 @@ pub(crate) struct StoreTime {
     pub history: Option<History>,
 }
 
+impl StoreTime {
+    /// The latest that the true time can have been.
+    pub fn latest(&self) -> Timestamp {
+        self.time.plus(self.resolution)
+    }
+}
+
 /// A map of ASCII keys to short texts, both compared byte for byte.
 ///
 /// Each call runs on a thread of ours, connects if it must, and ends by its deadline. A store that was never

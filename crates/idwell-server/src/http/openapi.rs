@@ -134,9 +134,12 @@ pub(super) struct Kinds {
 #[derive(ToSchema)]
 pub(super) struct Pools {
     pools: Vec<Pool>,
+    /// For each pool that is left out, why its record cannot be read.
+    unreadable: Vec<String>,
 }
 
-/// A ticket pool has `next_ticket` and `tickets_left`, and a Snowflake pool the other optional members.
+/// A Snowflake pool has the members from `layout` to `life_left_s`, and a ticket pool those from `next_ticket` to
+/// `stopped`.
 #[derive(ToSchema)]
 struct Pool {
     /// Null for a pool of the store `local` that a built-in kind leases from.
@@ -152,6 +155,16 @@ struct Pool {
     life_left_s: Option<u64>,
     next_ticket: Option<String>,
     tickets_left: Option<String>,
+    /// Whether every change of the store's history stops it.
+    strict: Option<bool>,
+    /// Whether it issues nothing until it is advanced.
+    stopped: Option<bool>,
+    /// When the store's history last changed, as at a failover.
+    history_changed: Option<String>,
+    /// When it grants reservations again, after an advance or a change of history.
+    paused_until: Option<String>,
+    /// What has happened to it and what to do, for people.
+    notice: Option<String>,
     slots: Vec<Slot>,
 }
 

@@ -24,9 +24,14 @@ pub(super) async fn pools(State(service): Shared) -> Response {
     #[derive(serde::Serialize)]
     struct Pools {
         pools: Vec<idwell_pool::PoolInfo>,
+        unreadable: Vec<String>,
     }
 
-    answer(&service, service.errand(|store| store.pools()).await.map(|pools| json(&Pools { pools })))
+    let reply = |each: Vec<idwell::Result<_>>| {
+        let unreadable = each.iter().filter_map(|pool| Some(format!("{:#}", pool.as_ref().err()?))).collect();
+        json(&Pools { pools: each.into_iter().flatten().collect(), unreadable })
+    };
+    answer(&service, service.errand(|store| store.each_pool()).await.map(reply))
 }
 
 /// Liveness

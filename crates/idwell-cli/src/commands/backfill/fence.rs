@@ -2,7 +2,7 @@
 
 use idwell::internal::IntegerLayout;
 use idwell::{Error, Kind, Result, Timestamp};
-use idwell_pool::PoolInfo;
+use idwell_pool::{Connection, PoolInfo};
 
 use crate::store::Store;
 
@@ -27,16 +27,16 @@ impl Pools {
         let (target, mut alike) = match to {
             Kind::Pool(name) => {
                 let store = store.connect()?;
-                (Some(store.pool(name)?), store.pools()?)
+                (Some(store.pool(name)?), every_pool(&store)?)
             }
             // A bare layout leases from `local` alone. Where that has no file, it has issued nothing.
             _ if to.integer_layout().is_some() => {
                 let local = idwell_pool::connect("local").ok();
                 let local = local.filter(|store| store.local_path().is_some_and(|path| path.exists()));
-                let mut pools = local.map_or(Ok(Vec::new()), |store| store.pools())?;
+                let mut pools = local.map_or(Ok(Vec::new()), |store| every_pool(&store))?;
                 // A pool in the store that the user named issues the same IDs as the bare layout.
                 if store.is_stated() {
-                    pools.extend(store.connect()?.pools()?);
+                    pools.extend(every_pool(&store.connect()?)?);
                 }
                 (None, pools)
             }
@@ -68,6 +68,11 @@ impl Pools {
             }
         }
     }
+}
+
+/// A pool that cannot be read might be one that issues the same IDs, so it is an error here.
+fn every_pool(store: &Connection) -> Result<Vec<PoolInfo>> {
+    store.each_pool()?.into_iter().collect()
 }
 
 fn packing(kind: &Kind) -> Option<String> {

@@ -1,14 +1,15 @@
 //! A process's view of the world: a store at the far end of a bad network, and its own machine's clock.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::time::Duration;
 
 use idwell::{Error, ErrorKind, Result, Timestamp};
 
 use super::world::{MS, Machine, Process, World};
+use crate::protocol::memory::Memory;
+use crate::protocol::witness::{WATCH, answer_roll_call};
 use crate::protocol::{Host, Keep, RETRY};
+use crate::record::{POOLS, Slot};
 use crate::store::StoreTime;
 
 const TIMEOUT: u64 = 400 * MS;
@@ -47,8 +48,12 @@ impl Simulated {
                 store.sleep(there).await;
                 reply.set(Some(request(&store)));
                 if let Some(again) = again {
+                    // A request on its way may reach the next primary, but no connection reaches both.
+                    let timeline = store.server.borrow().timeline();
                     store.sleep(again).await;
-                    request(&store);
+                    if timeline == store.server.borrow().timeline() {
+                        request(&store);
+                    }
                 }
             });
         }
@@ -63,9 +68,9 @@ impl Simulated {
         }
     }
 
-    /// Takes turns until the process closes, as a keeper's thread does.
+    /// Takes turns until the generator closes, as a keeper's thread does. Its connection may then watch on.
     pub fn start_keeper(&self, mut work: impl Keep + 'static) {
-        let Self { world, process } = self.clone();
+        let (host, Self { world, process }) = (self.clone(), self.clone());
         self.world.spawn(Some(&self.process), async move {
             while !process.is_closing.get() {
                 let rest = work.turn().await.ok();
@@ -76,41 +81,49 @@ impl Simulated {
                 }
             }
             work.release().await.ok();
+            let mut rest = WATCH;
+            while !process.has_left.get() && host.memory().is_witness() {
+                world.sleep(rest.as_micros() as u64).await;
+                rest = answer_roll_call(&host).await.map_or(RETRY, |()| WATCH);
+            }
         });
     }
 }
 
 impl Host for Simulated {
     async fn get(&self, key: String) -> Result<Option<String>> {
-        self.call(move |world| world.store.borrow().get(&key).cloned()).await
+        self.call(move |world| world.server.borrow().records.get(&key).cloned()).await
     }
 
     async fn list(&self, prefix: String) -> Result<Vec<(String, String)>> {
         self.call(move |world| {
-            world.store.borrow().clone().into_iter().filter(|(key, _)| key.starts_with(&prefix)).collect()
+            world
+                .server
+                .borrow()
+                .records
+                .clone()
+                .into_iter()
+                .filter(|(key, _)| key.starts_with(&prefix))
+                .collect()
         })
         .await
     }
 
     async fn swap(&self, key: String, old: Option<String>, new: String) -> Result<bool> {
-        let swap = move |store: &mut BTreeMap<_, _>| {
-            (store.get(&key) == old.as_ref()).then(|| store.insert(key.clone(), new.clone())).is_some()
-        };
-        self.call(move |world| swap(&mut world.store.borrow_mut())).await
+        // Either would cost an operator's work or a long pause, so neither may happen without cause.
+        assert!(self.process.is_operator || !key.starts_with(POOLS), "a holder advanced the pool");
+        if Slot::decode(&key, Some(new.clone())).is_ok_and(|slot| slot.loss.is_some()) {
+            assert!(self.world.server.borrow().has_lost_writes, "marked a loss where there was none");
+            self.world.count("marks", 1);
+        }
+        self.call(move |world| world.server.borrow_mut().swap(world.time(), &key, old.as_ref(), &new)).await
     }
 
     async fn store_time(&self) -> Result<Option<StoreTime>> {
-        if !self.world.store_has_clock.get() {
+        if self.world.server.borrow().resolution.is_none() {
             return Ok(None);
         }
-        self.call(|world| {
-            Some(StoreTime {
-                time: world.wall(&Machine::default()),
-                resolution: Duration::ZERO,
-                history: None,
-            })
-        })
-        .await
+        self.call(|world| world.server.borrow().read_clock(world.clock_us(&Machine::default()))).await
     }
 
     fn now(&self) -> Timestamp {
@@ -124,5 +137,9 @@ impl Host for Simulated {
     fn process(&self) -> (String, u32) {
         // Containers do share a host name and PID, and nothing may depend on their differing.
         ("host".into(), 1)
+    }
+
+    fn memory(&self) -> &Memory {
+        &self.process.memory
     }
 }

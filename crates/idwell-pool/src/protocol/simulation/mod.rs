@@ -4,6 +4,7 @@
 
 mod faults;
 mod host;
+mod server;
 mod snowflakes;
 mod tickets;
 mod world;
@@ -22,7 +23,8 @@ fn seeds() -> Range<u64> {
     number(first)..number(end)
 }
 
-fn check(name: &str, scenario: fn(u64) -> Tally) {
+/// `events` must each happen in a full run of seeds, as well as the usual ones.
+fn check(name: &str, scenario: fn(u64) -> Tally, events: &[&str]) {
     let mut total = Tally::default();
     for seed in seeds() {
         let failed = |_| panic!("seed {seed} failed; replay it with IDWELL_SEEDS={seed}..{}", seed + 1);
@@ -32,19 +34,20 @@ fn check(name: &str, scenario: fn(u64) -> Tally) {
     }
     println!("{name}, seeds {:?}: {total:?}", seeds());
     if seeds().count() as u64 >= USUAL_SEEDS {
-        let unseen: Vec<_> = faults::EVENTS.iter().filter(|event| !total.contains_key(*event)).collect();
+        let unseen: Vec<_> =
+            faults::EVENTS.iter().chain(events).filter(|event| !total.contains_key(*event)).collect();
         assert!(unseen.is_empty(), "these never happened: {unseen:?}");
     }
 }
 
 #[test]
 fn snowflakes_never_repeat_stay_in_order_keep_true_time_and_resume() {
-    check("snowflakes", snowflakes::run);
+    check("snowflakes", snowflakes::run, &[]);
 }
 
 #[test]
 fn tickets_never_repeat_stay_in_order_and_resume() {
-    check("tickets", tickets::run);
+    check("tickets", tickets::run, &["marks", "advances after a stop", "repeats with no witness"]);
 }
 
 #[test]

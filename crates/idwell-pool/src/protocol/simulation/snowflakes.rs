@@ -9,13 +9,13 @@ use std::time::Duration;
 use idwell::internal::{Attempt, Gate, IntegerLayout, Moment, Pace, Pins};
 use idwell::{Layout, Timestamp};
 
-use super::faults::{self, Node, POOL};
+use super::faults::{self, Course, Node, POOL};
 use super::host::Simulated;
 use super::world::{MS, Tally, World};
-use crate::PoolOptions;
 use crate::protocol::Host;
 use crate::protocol::lease::Lease;
-use crate::record::{self, Pool, Slot};
+use crate::record::Pool;
+use crate::{AdvanceOptions, PoolOptions};
 
 /// Every ID, and which generator used each tick of each node.
 #[derive(Default)]
@@ -42,17 +42,17 @@ pub fn run(seed: u64) -> Tally {
     let layout: Layout =
         format!("time:40,{fields},epoch=0,tick={}ms", world.choose(&[20, 100])).parse().unwrap();
     let ms = |choices| Duration::from_millis(world.choose(choices));
+    let has_failovers = world.one_in(2);
     let options = PoolOptions::new()
         .node_range(0..=world.within(0..3))
         .window(ms(&[600, 1200]))
-        .max_drift(ms(&[200, 700, 2000]));
+        .max_drift(ms(if has_failovers { &[100, 200, 700] } else { &[200, 700, 2000] }));
     let ledger = Rc::<RefCell<Ledger>>::default();
     let start = move |host, pool: &Pool| start(host, pool, &ledger);
-    // Without an ID, an advance holds everyone up for seconds, and leaves little of the run.
-    let chooser = Rc::clone(&world);
-    world.run(faults::direct(Rc::clone(&world), (layout.into(), options), start, move || {
-        (!chooser.one_in(6)).then_some(1)
-    }))
+    // A failover holds newcomers up for seconds, and must leave some of the run.
+    let storm = if has_failovers { 10_000 * MS } else { 6000 * MS };
+    let course = Course { kind: layout.into(), options, storm, has_failovers, lull: 0 };
+    world.run(faults::direct(Rc::clone(&world), course, start, AdvanceOptions::new))
 }
 
 fn start(host: Simulated, pool: &Pool, ledger: &Rc<RefCell<Ledger>>) -> Node {
@@ -125,9 +125,10 @@ impl Generator {
             self.number,
             "shared tick: {id}"
         );
-        let key = record::slot_key(POOL, node);
-        let slot = Slot::decode(&key, self.host.world.store.borrow().get(&key).cloned()).unwrap();
-        assert!((tick as u64) < slot.end, "unreserved tick: {id}");
+        assert!(
+            (tick as u64) < self.host.world.server.borrow().furthest_end(POOL, node),
+            "unreserved tick: {id}"
+        );
         self.host.world.count("IDs", 1);
     }
 }

@@ -10,6 +10,9 @@ use std::task::{Context, Poll, Waker};
 
 use idwell::Timestamp;
 
+use super::server::Server;
+use crate::protocol::memory::Memory;
+
 /// Virtual time is in microseconds.
 pub const MS: u64 = 1000;
 /// The true time at the start, in Unix microseconds.
@@ -27,8 +30,7 @@ pub struct World {
     tasks: RefCell<Vec<Task>>,
     running: Cell<usize>,
     pub tally: RefCell<Tally>,
-    pub store: RefCell<BTreeMap<String, String>>,
-    pub store_has_clock: Cell<bool>,
+    pub server: RefCell<Server>,
     /// One request in this many meets a fault. Zero once the faults have ended.
     pub trouble: Cell<u64>,
 }
@@ -50,9 +52,14 @@ pub struct Machine {
 #[derive(Default)]
 pub struct Process {
     pub machine: Rc<Machine>,
+    /// Its connection's.
+    pub memory: Rc<Memory>,
+    pub is_operator: bool,
     pub paused_until: Cell<u64>,
     pub is_dead: Cell<bool>,
     pub is_closing: Cell<bool>,
+    /// Whether it exited or crashed among the faults, and so is no witness to what the store lost.
+    pub has_left: Cell<bool>,
     /// The keeper's task, while a caller may cut its rest short.
     pub resting: Cell<Option<usize>>,
 }

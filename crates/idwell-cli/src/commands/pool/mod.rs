@@ -1,15 +1,18 @@
 //! `idwell pool`
 
+mod display;
+mod recovery;
+
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use idwell::internal::{printable, rough};
 use idwell::{Id64, Kind};
-use idwell_pool::{PoolInfo, PoolOptions};
+use idwell_pool::PoolOptions;
 
+use self::recovery::{Advance, Check};
 use crate::args::{self, Parsed};
-use crate::failure::{self, Result};
-use crate::output::{self, FAINT, STRONG, labelled};
+use crate::failure::{self, Failure, Result, Status};
+use crate::output;
 use crate::store::Store;
 
 const EXAMPLES: &str = "\
@@ -50,18 +53,15 @@ enum Action {
         #[arg(value_parser = name)]
         name: String,
     },
-    /// Make a pool safe again after its store was restored from a backup, or lost writes
+    /// Say whether a new process could issue from each pool now; exit 3 if not
     ///
-    /// Without --past, a Snowflake pool skips every tick that a lost reservation could cover, and so issues nothing
-    /// for its window plus its drift. Tickets need --past.
-    Advance {
-        /// The pool's name
-        #[arg(value_parser = name)]
-        name: String,
-        /// Reserve only above this ID from now on
-        #[arg(long, value_name = "ID", value_parser = args::parsed::<Id64>)]
-        past: Option<Id64>,
-    },
+    /// It uses up no ID and holds no slot. It also tells of a failover or a restore that the store has been through.
+    Check(Check),
+    /// Make pools safe again after their store was restored from a backup, or lost writes
+    ///
+    /// A Snowflake pool skips every tick that a lost reservation could cover. New Snowflakes are then refused for its
+    /// window plus twice its drift: about 50s with the default settings. Tickets need --skip or --past.
+    Advance(Advance),
 }
 
 #[derive(Debug, clap::Args)]
@@ -87,6 +87,9 @@ struct Create {
     /// Allow it although another pool has the same layout and nodes, and so can issue equal IDs
     #[arg(long)]
     independent: bool,
+    /// For tickets: stop after every failover or restore, until the pool is advanced
+    #[arg(long)]
+    strict: bool,
 }
 
 fn name(text: &str) -> Parsed<String> {
@@ -102,7 +105,7 @@ fn node_range(text: &str) -> Parsed<RangeInclusive<u64>> {
 
 impl Create {
     fn options(&self) -> PoolOptions {
-        let options = PoolOptions::new().independent(self.independent);
+        let options = PoolOptions::new().independent(self.independent).strict(self.strict);
         let options = self.past.map(u64::from).into_iter().fold(options, PoolOptions::past);
         let options = self.node_range.clone().into_iter().fold(options, PoolOptions::node_range);
         let options = self.window.into_iter().fold(options, PoolOptions::window);
@@ -114,9 +117,11 @@ impl Args {
     pub fn run(self) -> Result {
         let pool = match &self.action {
             Action::List => return self.list(),
+            Action::Check(check) => return check.run(&self.store.connect()?, self.json),
+            Action::Advance(advance) => return advance.run(&self.store.connect()?, self.json),
             Action::Show { name } => self.store.connect()?.pool(name)?,
             Action::Create(create) => self.store.with(|store| {
-                if !store.create(&create.name, &create.kind, &create.options())? {
+                if !store.create_noting(&create.name, &create.kind, &create.options(), failure::note)? {
                     failure::note("the pool was already there, with these settings");
                 } else if store.local_path().is_some() && create.kind.integer_layout().is_some() {
                     failure::note(&format!(
@@ -126,65 +131,32 @@ impl Args {
                 }
                 store.pool(&create.name)
             })?,
-            Action::Advance { name, past } => self
-                .store
-                .with(|store| store.advance(name, past.map(u64::from)).and_then(|()| store.pool(name)))?,
         };
-        if self.json { output::show_json(&pool) } else { output::show(&card(&pool)) }
+        if self.json { output::show_json(&pool) } else { output::show(&display::card(&pool)) }
     }
 
     fn list(&self) -> Result {
-        let pools = self.store.connect()?.pools()?;
+        let each = self.store.connect()?.each_pool()?;
+        if each.is_empty() {
+            if !self.json {
+                failure::note("the store has no pools; make one with: idwell pool create NAME KIND");
+            }
+            return Ok(());
+        }
+        // A record that cannot be read spoils its own pool alone.
+        let pools: Vec<_> =
+            each.into_iter().filter_map(|pool| pool.inspect_err(failure::complain).ok()).collect();
+        if pools.is_empty() {
+            return Err(Failure::quiet(Status::Unavailable));
+        }
         if self.json {
             return pools.iter().try_for_each(output::show_json);
         }
-        if pools.is_empty() {
-            failure::note("the store has no pools; make one with: idwell pool create NAME KIND");
-            return Ok(());
-        }
-        let row = |pool: &PoolInfo| {
-            let (slots, left) = match (pool.life_left, pool.tickets_left()) {
-                (Some(life), _) => (slots_held(pool), rough(life)),
-                (_, tickets) => ("-".into(), format!("{} tickets", tickets.unwrap_or(0))),
-            };
-            vec![printable(pool.name.as_deref().unwrap_or("(unnamed)")), pool.kind.to_string(), slots, left]
-        };
-        let heading = ["NAME", "KIND", "SLOTS HELD", "LEFT"].map(String::from).to_vec();
-        output::show(&output::table(
-            &std::iter::once(heading).chain(pools.iter().map(row)).collect::<Vec<_>>(),
-        ))
+        pools.iter().filter_map(|pool| Some((pool.name.as_ref()?, pool.notice.as_ref()?))).for_each(
+            |(name, notice)| {
+                failure::note(&format!("pool:{name}: {notice}"));
+            },
+        );
+        output::show(&display::table(&pools))
     }
-}
-
-fn slots_held(pool: &PoolInfo) -> String {
-    format!("{} of {}", pool.slots.len(), pool.node_range.end() - pool.node_range.start() + 1)
-}
-
-fn card(pool: &PoolInfo) -> String {
-    let mut card =
-        format!("{STRONG}pool:{}{STRONG:#}  {}\n", pool.name.as_deref().unwrap_or_default(), pool.kind);
-    let mut line = |label, value: String| card += &labelled(label, FAINT, value);
-    if let (Kind::Layout(layout), Some(floor), Some(life)) = (&pool.kind, pool.floor, pool.life_left) {
-        line("layout", layout.to_string());
-        line("nodes", format!("{}-{}", pool.node_range.start(), pool.node_range.end()));
-        line("window", rough(pool.window));
-        line("max drift", rough(pool.max_drift));
-        line("floor", floor.to_string());
-        line("ends", format!("{}, in {}", layout.ends(), rough(life)));
-        line("slots held", slots_held(pool));
-    }
-    if let (Some(next), Some(left)) = (pool.next_ticket, pool.tickets_left()) {
-        line("next block", format!("from {next}"));
-        line("left", left.to_string());
-    }
-    if !pool.slots.is_empty() {
-        let mut rows = vec![["NODE", "FIELDS", "HOST", "PID", "UNTIL"].map(String::from).to_vec()];
-        rows.extend(pool.slots.iter().map(|slot| {
-            let fields: Vec<_> = slot.fields.iter().map(|(name, value)| format!("{name}={value}")).collect();
-            let until = format!("{:.0}, in {}", slot.until, rough(slot.time_left));
-            vec![slot.node.to_string(), fields.join(" "), printable(&slot.host), slot.pid.to_string(), until]
-        }));
-        card += &format!("\n{}", output::table(&rows));
-    }
-    card
 }

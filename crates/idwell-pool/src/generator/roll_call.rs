@@ -1,0 +1,29 @@
+//! The thread that keeps a connection a witness to its tickets after their generators have closed.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::protocol::Host;
+use crate::protocol::witness::{WATCH, answer_roll_call};
+use crate::store::link::{Live, run};
+use crate::thread::spawn;
+
+const RETRY: Duration = Duration::from_secs(1);
+
+/// Starts it, unless it runs or would have nothing to say. It ends some seconds after the connection is dropped.
+pub(super) fn start(host: &Live) {
+    if !host.memory().needs_watcher() {
+        return;
+    }
+    let (link, timeout) = (Arc::downgrade(&host.link), host.timeout);
+    let started = spawn("idwell-witness", move || {
+        std::thread::sleep(WATCH);
+        while let Some(link) = link.upgrade() {
+            let answered = run(answer_roll_call(&Live { link, timeout }));
+            std::thread::sleep(if answered.is_ok() { WATCH } else { RETRY });
+        }
+    });
+    if let Err(error) = started {
+        tracing::warn!(%error, "cannot watch the store for lost tickets");
+    }
+}

@@ -1,0 +1,146 @@
+//! Noticing that the store may have lost writes, and agreeing with every other process on when.
+
+use std::time::Duration;
+
+use idwell::{Error, ErrorKind, Result, Timestamp};
+
+use super::{Host, RACES, RETRY, random_name};
+use crate::record::{self, Era, FORMAT, HISTORY};
+use crate::store::{History, StoreTime};
+
+/// A change that is dated this far ahead of the store's clock was dated by a wrong one.
+const MISDATED: Duration = Duration::from_secs(60);
+
+/// What one look at the store showed.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct View {
+    /// None for a store with no clock of its own.
+    pub clock: Option<StoreTime>,
+    /// How far this host's clock is ahead of the store's, giving it the benefit of the trip's length.
+    pub offset_ns: Option<i128>,
+    /// None for a store with no history.
+    pub era: Option<Era>,
+}
+
+impl View {
+    pub fn era_id(&self) -> Option<&str> {
+        self.era.as_ref().map(|era| era.id.as_str())
+    }
+
+    /// The present era, if it began with a change of history.
+    pub fn change(&self) -> Option<&Era> {
+        self.era.as_ref().filter(|era| era.changes > 0)
+    }
+
+    fn history(&self) -> Option<&History> {
+        self.clock.as_ref()?.history.as_ref()
+    }
+}
+
+/// Reads the store's clock and history, and records the history if it is new.
+pub(crate) async fn look(host: &impl Host) -> Result<View> {
+    let (view, recorded) = look_and_try_to_record(host).await?;
+    recorded.map(|()| view)
+}
+
+/// As [`look`], for someone who only wants to be told, and may have no right to write.
+pub(crate) async fn glance(host: &impl Host) -> Result<View> {
+    Ok(look_and_try_to_record(host).await?.0)
+}
+
+async fn look_and_try_to_record(host: &impl Host) -> Result<(View, Result<()>)> {
+    for _ in 0..RACES {
+        // Taken first, so that what another thread learns meanwhile does not make the record look old.
+        let known = host.memory().era();
+        let mut view = read_clock(host).await?;
+        let Some(history) = view.history().cloned() else { return Ok((view, Ok(()))) };
+        let text = host.get(HISTORY.into()).await?;
+        let stored = text.as_deref().map(Era::decode).transpose()?;
+        let is_current = |era: &&Era| is_current(era, &history, known.as_ref(), &view);
+        let era = match stored.as_ref().filter(is_current) {
+            Some(era) => {
+                Era { history: era.history.clone().into_iter().chain(history).collect(), ..era.clone() }
+            }
+            None => {
+                let earlier = stored.iter().chain(&known).map(|era| era.changes.saturating_add(1)).max();
+                Era {
+                    format: FORMAT,
+                    id: random_name(host),
+                    history,
+                    changes: earlier.unwrap_or(0),
+                    since_ms: 0,
+                }
+            }
+        };
+        if Some(&era) == stored.as_ref() {
+            view.era = Some(era);
+        } else {
+            // The record may have come from a later server than the history did.
+            let Some(clock) = read_again(host, &view).await? else { continue };
+            let is_new = stored.is_none_or(|stored| stored.id != era.id);
+            let since_ms = if is_new { unix_ms_rounded_up(clock.latest()) } else { era.since_ms };
+            let era = view.era.insert(Era { since_ms, ..era });
+            match host.swap(HISTORY.into(), text, record::encode(era)).await {
+                Ok(true) => view.clock = Some(clock),
+                Ok(false) => continue,
+                Err(error) => return Ok((view, Err(error))),
+            }
+        }
+        view.era.iter().for_each(|era| host.memory().learn(era));
+        return Ok((view, Ok(())));
+    }
+    Err(moved())
+}
+
+/// Whether the stored era goes on, given the history that the server tells and the era that this process last saw.
+fn is_current(stored: &Era, told: &History, known: Option<&Era>, view: &View) -> bool {
+    // The record can be lost like any other. Then only a process that saw it, or an earlier history, can tell.
+    let went_back = known.is_some_and(|known| {
+        if stored.id == known.id { differ(&known.history, told) } else { stored.changes <= known.changes }
+    });
+    let is_misdated = stored.changes > 0
+        && view.clock.as_ref().is_some_and(|clock| stored.since() > clock.latest().plus(MISDATED));
+    !differ(&stored.history, told) && !went_back && !is_misdated
+}
+
+fn differ(one: &History, other: &History) -> bool {
+    one.iter().any(|(part, value)| other.get(part).is_some_and(|theirs| theirs != value))
+}
+
+/// Fails if the history is not that of `view` any more. Otherwise returns the store's clock, read afresh.
+///
+/// A grant counts only after this: a proxy can change servers between two requests.
+pub(crate) async fn confirm(host: &impl Host, view: &View) -> Result<Option<StoreTime>> {
+    if view.era.is_none() {
+        return Ok(None);
+    }
+    read_again(host, view).await?.map(Some).ok_or_else(moved)
+}
+
+/// None if the history has changed.
+async fn read_again(host: &impl Host, view: &View) -> Result<Option<StoreTime>> {
+    let is_same = |clock: &StoreTime| {
+        clock.history.as_ref().zip(view.history()).is_some_and(|(now, before)| !differ(now, before))
+    };
+    Ok(host.store_time().await?.filter(is_same))
+}
+
+pub(super) fn moved() -> Error {
+    Error::new(ErrorKind::Store, "the store's history changed during a request, as it does at a failover")
+        .with_help("try again; if it goes on, see that every request reaches the same primary")
+        .with_retry_after(RETRY)
+}
+
+async fn read_clock(host: &impl Host) -> Result<View> {
+    let before = host.now().unix_ns();
+    let clock = host.store_time().await?;
+    let offset_ns = clock.as_ref().map(|clock| match before - clock.latest().unix_ns() {
+        ahead @ 1.. => ahead,
+        _ => (host.now().unix_ns() - clock.time.unix_ns()).min(0),
+    });
+    Ok(View { clock, offset_ns, era: None })
+}
+
+fn unix_ms_rounded_up(time: Timestamp) -> i64 {
+    (time.unix_ns() + 999_999).div_euclid(1_000_000) as i64
+}

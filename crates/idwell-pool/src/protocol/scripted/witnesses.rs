@@ -1,0 +1,181 @@
+//! Tickets on a store that forgets.
+
+use super::*;
+use crate::protocol::witness::answer_roll_call;
+
+const ROLL_CALL_MS: i64 = 15_000;
+
+/// A store that has lost the block 1..11, and the generator that has issued three of it.
+fn after_a_loss() -> (Rc<Script>, Seller) {
+    let store = ticket_store();
+    let backup = store.back_up();
+    let witness = store.client().open(10);
+    assert_eq!(witness.take(3), [1, 2, 3]);
+    store.fail_over(&backup);
+    (store, witness)
+}
+
+#[track_caller]
+fn assert_stopped<T: std::fmt::Debug>(outcome: Result<T>) {
+    assert_fails(outcome, ErrorKind::Damaged, "pool advance a --skip");
+}
+
+#[test]
+fn nobody_reserves_during_the_roll_call_which_outlasts_any_generators_rest() {
+    let store = ticket_store();
+    let mut running = store.client().open(10);
+    let rest = running.turn().unwrap();
+    store.fail_over(&store.back_up());
+    let mut newcomer = store.client().seller(10);
+    assert_eq!(newcomer.turn().unwrap_err().retry_after(), Some(rest + Duration::from_secs(5)));
+    store.pass(ROLL_CALL_MS - 1);
+    assert_fails(newcomer.turn(), ErrorKind::Clock, "history changed");
+    assert_fails(running.turn(), ErrorKind::Clock, "history changed");
+    assert_eq!(running.take(2), [1, 2], "tickets in hand still flow");
+    store.pass(1);
+    newcomer.turn().unwrap();
+    assert_eq!(newcomer.take(1), [11]);
+}
+
+#[test]
+fn a_witness_stops_the_pool_in_every_process_until_it_is_advanced() {
+    let (store, mut witness) = after_a_loss();
+    assert_stopped(witness.turn());
+    assert!(witness.take(1).is_empty() && witness.0.report().is_stopped);
+    store.pass(ROLL_CALL_MS);
+    assert_stopped(store.client().seller(10).turn());
+    assert_stopped(store.client().check().1);
+
+    assert!(store.client().advance(AdvanceOptions::new().skip(100)).unwrap());
+    witness.turn().unwrap();
+    assert_eq!((witness.take(1), witness.0.report().is_stopped), (vec![111], false));
+    assert_eq!(store.client().check().0.warning, None);
+}
+
+#[test]
+fn a_mark_ends_the_tickets_in_other_processes_hands() {
+    let store = ticket_store();
+    let mut early = store.client().open(10);
+    let backup = store.back_up();
+    let mut witness = store.client().open(10);
+    store.records.replace(backup);
+    assert_stopped(witness.turn());
+    assert_stopped(early.turn());
+    assert!(early.take(1).is_empty());
+}
+
+#[test]
+fn a_late_witness_sees_the_loss_although_others_have_reserved_past_it() {
+    let (store, mut witness) = after_a_loss();
+    let mut newcomer = store.client().seller(100);
+    newcomer.turn().unwrap_err();
+    store.pass(ROLL_CALL_MS);
+    newcomer.turn().unwrap();
+    assert_stopped(witness.turn());
+    assert_eq!(store.slot().end, 101);
+}
+
+#[test]
+fn a_witness_that_could_not_write_its_mark_stops_and_writes_it_later() {
+    let store = ticket_store();
+    let backup = store.back_up();
+    let mut witness = store.client().open(10);
+    store.records.replace(backup);
+    store.is_read_only.set(true);
+    assert_fails(witness.turn(), ErrorKind::Store, "full");
+    assert!(witness.take(1).is_empty());
+    store.is_read_only.set(false);
+    store.client().open(100);
+    assert_stopped(witness.turn());
+}
+
+#[test]
+fn a_second_witness_raises_the_end_further() {
+    let store = ticket_store();
+    let backup = store.back_up();
+    let mut witnesses = [store.client().open(10), store.client().open(10)];
+    store.fail_over(&backup);
+    witnesses.iter_mut().for_each(|witness| assert_stopped(witness.turn()));
+    assert_eq!(store.slot().end, 21);
+}
+
+#[test]
+fn an_advance_does_not_wipe_a_mark_that_it_has_not_passed() {
+    let (store, mut witness) = after_a_loss();
+    let operator = store.client();
+    operator.before("swap pool/", move || assert_stopped(witness.turn()));
+    assert_fails(operator.advance(AdvanceOptions::new().skip(2)), ErrorKind::Damaged, "advance it again");
+    assert_stopped(operator.check().1);
+}
+
+#[test]
+fn a_closing_generator_is_a_witness() {
+    let (store, witness) = after_a_loss();
+    witness.close();
+    assert_stopped(store.client().check().1);
+}
+
+#[test]
+fn a_connection_is_a_witness_after_its_generators_have_closed() {
+    let speak: [fn(&Client); 2] =
+        [|client| run(answer_roll_call(client)).unwrap(), |client| assert_stopped(client.seller(10).turn())];
+    for speak in speak {
+        let store = ticket_store();
+        let (backup, client) = (store.back_up(), store.client());
+        let seller = client.open(10);
+        assert_eq!(seller.take(3), [1, 2, 3]);
+        seller.close();
+        store.fail_over(&backup);
+        speak(&client);
+        assert_stopped(store.client().check().1);
+        assert_eq!(store.slot().end, 4);
+    }
+}
+
+#[test]
+fn tickets_that_were_given_back_are_no_loss() {
+    let store = ticket_store();
+    let (mut first, client) = (store.client().open(10), store.client());
+    client.open(10).close();
+    assert_eq!(first.take(6).len(), 6);
+    first.turn().unwrap();
+    first.close();
+    assert_eq!(client.open(10).take(1), [7]);
+}
+
+#[test]
+fn a_reservation_counts_only_if_the_history_is_the_same_after_it() {
+    let store = ticket_store();
+    let (backup, client) = (store.back_up(), store.client());
+    assert_eq!(store.client().open(10).take(1), [1]);
+    let (mut seller, failing) = (client.seller(10), Rc::clone(&store));
+    client.before("get slot/", move || failing.fail_over(&backup));
+    assert_fails(seller.turn(), ErrorKind::Store, "history changed during");
+    assert!(seller.take(1).is_empty());
+}
+
+#[test]
+fn with_no_witness_the_pool_goes_on_and_warns_until_it_is_advanced() {
+    let (store, _) = after_a_loss();
+    store.client().check().1.unwrap_err();
+    store.pass(ROLL_CALL_MS);
+    let (standing, ready) = store.client().check();
+    assert!(ready.is_ok() && standing.warning.is_some_and(|warning| warning.contains("--skip")));
+    store.client().advance(AdvanceOptions::new().skip(0)).unwrap();
+    assert_eq!(store.client().check().0.warning, None);
+}
+
+#[test]
+fn a_strict_pool_stops_at_every_change_of_history() {
+    let store = Script::with_pool(&Kind::Ticket, &PoolOptions::new().strict(true));
+    for first in [1, 11] {
+        let mut running = store.client().open(10);
+        assert_eq!(running.take(1), [first]);
+        store.fail_over(&store.back_up());
+        assert_stopped(running.turn());
+        assert!(running.take(1).is_empty());
+        store.pass(ROLL_CALL_MS);
+        assert_stopped(store.client().seller(10).turn());
+        assert!(store.client().advance(AdvanceOptions::new().skip(0)).unwrap());
+    }
+}

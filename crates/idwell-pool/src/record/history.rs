@@ -1,0 +1,72 @@
+//! What the store keeps about its own failovers and restores.
+
+use idwell::{Error, ErrorKind, Result, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{FORMAT, HISTORY, decode};
+use crate::store::History;
+
+/// The stretch of a store's life under one history. The whole store has one such record.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Era {
+    pub format: u64,
+    pub id: String,
+    pub history: History,
+    /// How many eras came before this one. The first is trusted: nothing is known to have been lost before it.
+    pub changes: u32,
+    /// The store's time when this history was first seen, in Unix milliseconds, rounded up.
+    pub since_ms: i64,
+}
+
+impl Era {
+    pub fn decode(text: &str) -> Result<Self> {
+        decode(HISTORY, text, FORMAT).map_err(|error| {
+            if_damaged(error, "delete that record, then run: idwell pool advance --all --skip N")
+        })
+    }
+
+    pub fn since(&self) -> Timestamp {
+        Timestamp::from_unix_ms(self.since_ms)
+    }
+}
+
+/// Where a ticket pool stood when an era began, before anyone had reserved in it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Found {
+    pub format: u64,
+    pub era: String,
+    pub end: u64,
+    /// Whether the pool was created or advanced in that era, so that nobody needs to be warned of the change.
+    pub settled: bool,
+}
+
+impl Found {
+    pub fn decode(key: &str, text: &str) -> Result<Self> {
+        decode(key, text, FORMAT)
+            .map_err(|error| if_damaged(error, "advance the pool, which writes it again"))
+    }
+}
+
+fn if_damaged(error: Error, help: &str) -> Error {
+    if error.kind() == ErrorKind::Damaged { error.with_help(help) } else { error }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::encode;
+
+    #[test]
+    fn format_1_is_spelt_exactly_so() {
+        let era = r#"{"format":1,"id":"ab","history":{"timeline":"2"},"changes":1,"since_ms":5}"#;
+        assert_eq!(encode(&Era::decode(era).unwrap()), era);
+        let found = r#"{"format":1,"era":"ab","end":9,"settled":false}"#;
+        assert_eq!(encode(&Found::decode("found/a", found).unwrap()), found);
+    }
+
+    #[test]
+    fn a_newer_record_is_refused() {
+        assert_eq!(Era::decode(r#"{"format":2}"#).unwrap_err().kind(), ErrorKind::NewerFormat);
+        assert_eq!(Found::decode("found/a", r#"{"format":2}"#).unwrap_err().kind(), ErrorKind::NewerFormat);
+    }
+}

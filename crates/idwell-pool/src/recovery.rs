@@ -1,0 +1,140 @@
+//! Checking pools, and making them safe again after their store has lost writes.
+
+use idwell::internal::check_pool_name;
+use idwell::{Error, ErrorKind, Result, Timestamp};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use crate::protocol::{advance, catalog, standing};
+use crate::record::{Pool, UNNAMED};
+use crate::store::link::run;
+use crate::{AdvanceOptions, Connection, PoolInfo};
+
+/// Whether a pool could issue now.
+///
+/// It serializes as the JSON of `idwell pool check`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PoolCheck {
+    /// None for a pool in the store `local` that a bare layout leases from.
+    pub name: Option<String>,
+    /// Whether a generator that opened now could issue, or else why not.
+    pub ready: Result<()>,
+    /// When the store's history last changed, as at a failover.
+    pub history_changed: Option<Timestamp>,
+    /// What an operator should know although the pool is ready, in words.
+    pub notice: Option<String>,
+}
+
+/// The outcome of an advance.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Advanced {
+    /// The pool afterwards. Its [`paused_until`](PoolInfo::paused_until) says when it issues again.
+    pub pool: PoolInfo,
+    /// False if the pool was already that far, and not stopped.
+    pub has_changed: bool,
+}
+
+impl Connection {
+    /// Whether a generator that opened the pool `name` now could issue. It uses up no ID and holds no slot.
+    ///
+    /// # Errors
+    /// [`NotFound`](ErrorKind::NotFound) if there is no such pool. Any other fault is in [`PoolCheck::ready`].
+    pub fn check(&self, name: &str) -> Result<PoolCheck> {
+        check_pool_name(name)?;
+        match self.read(name) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Err(error),
+            pool => Ok(self.check_one(name.into(), pool)),
+        }
+    }
+
+    /// As [`check`](Self::check), for every pool.
+    ///
+    /// # Errors
+    /// If the pools cannot be listed.
+    pub fn check_all(&self) -> Result<Vec<PoolCheck>> {
+        Ok(run(catalog::list(&self.host))?
+            .into_iter()
+            .map(|(name, pool)| self.check_one(name, pool))
+            .collect())
+    }
+
+    fn check_one(&self, name: String, pool: Result<Pool>) -> PoolCheck {
+        let name = Some(name).filter(|name| !name.starts_with(UNNAMED));
+        match pool.and_then(|pool| run(standing::check(&self.host, &pool))) {
+            Ok((standing, ready)) => {
+                PoolCheck { name, ready, history_changed: standing.history_changed, notice: standing.warning }
+            }
+            Err(error) => PoolCheck { name, ready: Err(error), history_changed: None, notice: None },
+        }
+    }
+
+    /// As [`advance_with`](Self::advance_with), with only an ID to be past.
+    ///
+    /// # Errors
+    /// As [`advance_with`](Self::advance_with).
+    pub fn advance(&self, name: &str, past: Option<u64>) -> Result<()> {
+        check_pool_name(name)?;
+        run(advance::advance(&self.host, name, &AdvanceOptions { past, skip: None })).map(drop)
+    }
+
+    /// Makes a pool safe again after its store has lost writes, and lets a stopped one go on.
+    ///
+    /// A Snowflake pool skips all the ticks that a lost span could cover, and so issues nothing for its window plus
+    /// twice its drift. Running generators notice at their next renewal, or for tickets within 10 s.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for tickets with neither option, Snowflakes with `skip`, or
+    /// a Snowflake more than a day ahead; [`Clock`](ErrorKind::Clock) if this clock is far from the store's; and
+    /// those of [`pool`](Self::pool).
+    pub fn advance_with(&self, name: &str, options: &AdvanceOptions) -> Result<Advanced> {
+        let pool = self.read(name)?;
+        if pool.layout.is_some() && options.skip.is_some() {
+            return Err(Error::argument(format!(
+                "--skip is for tickets, and {} issues Snowflakes",
+                pool.title()
+            ))
+            .with_help("leave it out: the pool skips all that may be lost"));
+        }
+        self.advance_one(name, options)
+    }
+
+    /// As [`advance_with`](Self::advance_with), for every pool. `skip` is for those that issue tickets.
+    ///
+    /// A pool that fails does not keep the others from being advanced.
+    ///
+    /// # Errors
+    /// If the pools cannot be listed, or the options do not suit them all. Nothing is changed then.
+    pub fn advance_all(&self, options: &AdvanceOptions) -> Result<Vec<Result<Advanced>>> {
+        let pools = run(catalog::list(&self.host))?;
+        let readable: Vec<_> = pools.iter().filter_map(|(_, pool)| pool.as_ref().ok()).collect();
+        advance::check_all(&readable, options, Timestamp::now())?;
+        let advance = |(name, pool): (String, Result<Pool>)| {
+            let title = pool?.title();
+            self.advance_one(&name, options).map_err(|error| error.within(format_args!("advancing {title}")))
+        };
+        Ok(pools.into_iter().map(advance).collect())
+    }
+
+    fn advance_one(&self, name: &str, options: &AdvanceOptions) -> Result<Advanced> {
+        let has_changed = run(advance::advance(&self.host, name, options))?;
+        Ok(Advanced { pool: self.describe(&run(catalog::read(&self.host, name))?)?, has_changed })
+    }
+}
+
+impl Serialize for PoolCheck {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("name", &self.name)?;
+        map.serialize_entry("ready", &self.ready.is_ok())?;
+        if let Err(error) = &self.ready {
+            map.serialize_entry("cause", error.kind().as_str())?;
+            map.serialize_entry("error", &error.to_string())?;
+            map.serialize_entry("help", &error.help())?;
+            map.serialize_entry("retry_after_ms", &error.retry_after().map(|wait| wait.as_millis()))?;
+        }
+        map.serialize_entry("history_changed", &self.history_changed)?;
+        map.serialize_entry("notice", &self.notice)?;
+        map.end()
+    }
+}
