@@ -89,6 +89,14 @@ test("a pool made after the page opened appears in it", async (t) => {
   assert.equal(facts["Next unreserved ticket"], "9007199254740993");
 });
 
+test("a pool that is paused says why, and what to do", async (t) => {
+  const page = await visit(t, browser, server);
+  server.run("pool", "create", "posts", "sonyflake", "--window", "1h");
+  server.run("pool", "advance", "posts");
+  const notice = page.locator("#pools .card", { hasText: "posts" }).locator(".problem");
+  assert.match(await notice.textContent(), /because it was advanced; wait/);
+});
+
 test("the keyboard alone generates, and a refusal replaces the earlier IDs", async (t) => {
   const page = await visit(t, browser, server);
   const focused = () => page.evaluate(() => document.activeElement.id);

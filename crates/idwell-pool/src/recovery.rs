@@ -1,6 +1,8 @@
 //! Checking pools, and making them safe again after their store has lost writes.
 
-use idwell::internal::check_pool_name;
+use std::fmt;
+
+use idwell::internal::{check_pool_name, printable, rough};
 use idwell::{Error, ErrorKind, Result, Timestamp};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
@@ -25,7 +27,7 @@ pub struct PoolCheck {
     pub notice: Option<String>,
 }
 
-/// The outcome of an advance.
+/// The outcome of an advance. It displays as a line for people.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Advanced {
@@ -119,6 +121,27 @@ impl Connection {
     fn advance_one(&self, name: &str, options: &AdvanceOptions) -> Result<Advanced> {
         let has_changed = run(advance::advance(&self.host, name, options))?;
         Ok(Advanced { pool: self.describe(&run(catalog::read(&self.host, name))?)?, has_changed })
+    }
+}
+
+impl fmt::Display for Advanced {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let title = match &self.pool.name {
+            Some(name) => format!("pool:{}", printable(name)),
+            None => format!("this host's pool for {}", self.pool.kind),
+        };
+        if self.has_changed {
+            write!(f, "advanced {title}")?;
+        } else {
+            write!(f, "nothing changed: {title} was already that far")?;
+        }
+        if let Some(next) = self.pool.next_ticket {
+            write!(f, "; its next block starts at {next}")?;
+        }
+        if let Some(until) = self.pool.paused_until {
+            write!(f, "; it is paused for {}, until {until:.0}", rough(until.since(Timestamp::now())))?;
+        }
+        Ok(())
     }
 }
 

@@ -5,11 +5,11 @@ use std::sync::{Mutex, PoisonError};
 use std::task::{Context, Poll, Waker};
 
 use idwell::{Id64, Kind};
-use idwell_pool::{OpenOptions, PoolOptions};
+use idwell_pool::{AdvanceOptions, OpenOptions, PoolCheck, PoolOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{Object, duration, unsigned};
+use crate::convert::{Object, datetime, duration, unsigned};
 use crate::errors::{bad_argument, raise};
 use crate::waiting::{blocking, finish};
 
@@ -30,13 +30,14 @@ impl Connection {
         self.0.to_string()
     }
 
+    /// Whether the pool is new, and what an operator should hear of.
     fn create(
         &self,
         py: Python<'_>,
         name: String,
         kind: &str,
         settings: &Bound<'_, PyDict>,
-    ) -> PyResult<bool> {
+    ) -> PyResult<(bool, Vec<String>)> {
         let mut options = PoolOptions::new();
         for (setting, value) in settings.iter().filter(|(_, value)| !value.is_none()) {
             options = match setting.extract()? {
@@ -44,6 +45,7 @@ impl Connection {
                 "window" => options.window(duration(&value, "window")?),
                 "max_drift" => options.max_drift(duration(&value, "max_drift")?),
                 "independent" => options.independent(value.is_truthy()?),
+                "strict" => options.strict(value.is_truthy()?),
                 "node_range" => {
                     let (low, high): (Object, Object) = value.extract()?;
                     options.node_range(unsigned(&low, "a node", 63)?..=unsigned(&high, "a node", 63)?)
@@ -52,12 +54,51 @@ impl Connection {
             };
         }
         let (store, kind) = (self.0.clone(), kind.parse().map_err(raise)?);
-        blocking(py, move || store.create(&name, &kind, &options))
+        blocking(py, move || {
+            let mut notes = Vec::new();
+            let is_new = store.create_noting(&name, &kind, &options, |note| notes.push(note.into()))?;
+            Ok((is_new, notes))
+        })
     }
 
-    fn advance(&self, py: Python<'_>, name: String, past: Option<&Object>) -> PyResult<()> {
-        let (store, past) = (self.0.clone(), past.map(|past| unsigned(past, "past", 63)).transpose()?);
-        blocking(py, move || store.advance(&name, past))
+    /// What it did.
+    fn advance(
+        &self,
+        py: Python<'_>,
+        name: String,
+        past: Option<&Object>,
+        skip: Option<&Object>,
+    ) -> PyResult<String> {
+        let (store, options) = (self.0.clone(), how_far(past, skip)?);
+        blocking(py, move || store.advance_with(&name, &options)).map(|advanced| advanced.to_string())
+    }
+
+    /// What it did to each pool, and the errors for those where it failed.
+    fn advance_all(
+        &self,
+        py: Python<'_>,
+        past: Option<&Object>,
+        skip: Option<&Object>,
+    ) -> PyResult<(Vec<String>, Vec<PyErr>)> {
+        let (store, options) = (self.0.clone(), how_far(past, skip)?);
+        let (mut done, mut errors) = (Vec::new(), Vec::new());
+        for outcome in blocking(py, move || store.advance_all(&options))? {
+            match outcome {
+                Ok(advanced) => done.push(advanced.to_string()),
+                Err(error) => errors.push(raise(error)),
+            }
+        }
+        Ok((done, errors))
+    }
+
+    fn check<'py>(&self, py: Python<'py>, name: String) -> PyResult<Verdict<'py>> {
+        let store = self.0.clone();
+        verdict(py, blocking(py, move || store.check(&name))?)
+    }
+
+    fn check_all<'py>(&self, py: Python<'py>) -> PyResult<Vec<Verdict<'py>>> {
+        let store = self.0.clone();
+        blocking(py, move || store.check_all())?.into_iter().map(|check| verdict(py, check)).collect()
     }
 
     fn open(
@@ -90,6 +131,25 @@ impl Connection {
         let store = self.0.clone();
         blocking(py, move || store.open_with(&kind, &options)).map(Generator)
     }
+}
+
+fn how_far(past: Option<&Object>, skip: Option<&Object>) -> PyResult<AdvanceOptions> {
+    let mut options = AdvanceOptions::new();
+    if let Some(id) = past {
+        options = options.past(unsigned(id, "past", 63)?);
+    }
+    if let Some(count) = skip {
+        options = options.skip(unsigned(count, "skip", 63)?);
+    }
+    Ok(options)
+}
+
+/// The members of the package's `PoolCheck`.
+type Verdict<'py> = (Option<String>, Option<PyErr>, Option<Object<'py>>, Option<String>);
+
+fn verdict(py: Python<'_>, check: PoolCheck) -> PyResult<Verdict<'_>> {
+    let changed = check.history_changed.map(|time| datetime(py, time)).transpose()?.flatten();
+    Ok((check.name, check.ready.err().map(raise), changed, check.notice))
 }
 
 #[pyclass(module = "idwell._native", frozen)]
@@ -126,8 +186,9 @@ impl Generator {
         self.0.kind().to_string()
     }
 
-    fn check(&self) -> PyResult<()> {
-        self.0.health().ready.map_err(raise)
+    fn check(&self, py: Python<'_>) -> PyResult<()> {
+        // A forked child's first call waits for the store.
+        py.detach(|| self.0.health().ready).map_err(raise)
     }
 
     fn close(&self, py: Python<'_>) -> PyResult<()> {

@@ -46,24 +46,15 @@ def free_slots(store: idwell.Connection) -> Callable[[], int]:
         try:
             while True:
                 held.append(store.open("orders", wait=0))
-                while (fault := fault_of(held[-1])) is not None:
-                    if isinstance(fault, idwell.Busy):
-                        return len(held) - 1
-                    if "not yet granted" not in str(fault):
-                        raise fault
+                try:
+                    held[-1].check()
+                except idwell.Busy:
+                    return len(held) - 1
         finally:
             for generator in held:
                 generator.close()
 
     return count
-
-
-def fault_of(generator: idwell.Generator) -> idwell.Error | None:
-    try:
-        generator.check()
-    except idwell.Error as error:
-        return error
-    return None
 
 
 @pytest.fixture

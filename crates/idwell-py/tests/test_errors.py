@@ -77,9 +77,9 @@ def test_no_odd_argument_panics(store: idwell.Connection) -> None:
     vary(idwell.Layout("twitter").decode, 1)
     for kind in ("twitter", "typeid", "uuid6", "ksuid"):
         vary(idwell.bounds, kind, "2025-01-01", None, keywords="tz prefix")
-    vary(store.create, "orders", "twitter", keywords="past node_range window max_drift independent")
+    vary(store.create, "orders", "twitter", keywords="past node_range window max_drift independent strict")
     vary(store.open, "orders", keywords="fields wait spread slots block")
     with store.open("orders") as generator:
         vary(generator.batch, 1)
-    vary(store.advance, "orders", keywords="past")
+    vary(store.advance, "orders", keywords="past skip")
     assert faults >= {TypeError, idwell.InvalidId, idwell.InvalidArgument, idwell.NotFound}

@@ -18,7 +18,8 @@ pub enum ErrorKind {
     NotFound,
     /// A pool exists with other settings, or would issue the same IDs as another.
     Conflict,
-    /// The clock is too far behind what was issued, or too far from the store's.
+    /// The clock is too far behind what was issued, or too far from the store's; or a pool is paused for
+    /// [`Error::retry_after`], after a failover or an advance.
     Clock,
     /// The kind has no IDs left: for good, or until [`Error::retry_after`].
     Exhausted,

@@ -14,6 +14,7 @@ mod pools;
 mod processes;
 mod range;
 mod range_sql;
+mod recovery;
 mod scan;
 mod support;
 mod tables;

@@ -8,6 +8,7 @@ mod http;
 mod leases;
 mod lifecycle;
 mod limits;
+mod recovery;
 mod resp;
 mod secrets;
 mod server;

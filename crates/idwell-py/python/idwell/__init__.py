@@ -1,5 +1,6 @@
 """Unique IDs that do not repeat across threads, forks and clock steps."""
 
+from idwell._check import PoolCheck
 from idwell._errors import (
     Busy,
     ClockError,
@@ -58,6 +59,7 @@ __all__ = [
     "Layout",
     "NotFound",
     "ObjectId",
+    "PoolCheck",
     "Reading",
     "StoreError",
     "TypeId",

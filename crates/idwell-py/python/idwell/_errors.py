@@ -29,7 +29,7 @@ class Unavailable(Error, RuntimeError):
 
 
 class ClockError(Unavailable):
-    """The clock is too far behind what was issued, or too far from the store's."""
+    """The clock is too far behind what was issued, or too far from the store's; or the pool is paused."""
 
 
 class Exhausted(Unavailable):

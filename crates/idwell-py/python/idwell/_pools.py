@@ -1,14 +1,18 @@
 """Stores, and the generators that lease from them."""
 
 import contextlib
+import logging
 from collections.abc import Mapping
 from datetime import timedelta
 from types import TracebackType
 from typing import final
 
 from idwell import _native
+from idwell._check import PoolCheck
 from idwell._errors import Error
 from idwell._exit import close_at_exit
+
+_log = logging.getLogger("idwell")
 
 _SHORTEST_NAP = 0.0005
 _LONGEST_NAP = 0.02
@@ -38,20 +42,49 @@ class Connection:
         window: float | timedelta | None = None,
         max_drift: float | timedelta | None = None,
         independent: bool = False,
+        strict: bool = False,
     ) -> bool:
-        """Create a pool for a layout or for "ticket". Return False if it was there with the same settings."""
+        """Create a pool for a layout or for "ticket". Return False if it was there with the same settings.
+
+        A `strict` ticket pool stops after every failover or restore, until it is advanced.
+        """
         settings = {
             "past": past,
             "node_range": node_range,
             "window": window,
             "max_drift": max_drift,
             "independent": independent,
+            "strict": strict,
         }
-        return self._native.create(name, str(kind), settings)
+        is_new, notes = self._native.create(name, str(kind), settings)
+        for note in notes:
+            _log.warning("%s", note)
+        return is_new
 
-    def advance(self, name: str, *, past: int | None = None) -> None:
-        """Make a pool safe again after its store was restored from a backup."""
-        self._native.advance(name, past)
+    def check(self, name: str) -> PoolCheck:
+        """Whether a generator that opened the pool now could issue. It uses up no ID."""
+        return PoolCheck(*self._native.check(name))
+
+    def check_all(self) -> list[PoolCheck]:
+        """As `check`, for every pool."""
+        return [PoolCheck(*verdict) for verdict in self._native.check_all()]
+
+    def advance(self, name: str, *, past: int | None = None, skip: int | None = None) -> None:
+        """Make a pool safe again after its store has lost writes.
+
+        Snowflakes pause, for about 50 s with the default settings. Tickets move on by `skip`, or to above `past`.
+        """
+        _log.info("%s", self._native.advance(name, past, skip))
+
+    def advance_all(self, *, past: int | None = None, skip: int | None = None) -> None:
+        """As `advance`, for every pool. If some fail, the rest are advanced, and the first error is raised."""
+        done, errors = self._native.advance_all(past, skip)
+        for line in done:
+            _log.info("%s", line)
+        for error in errors[1:]:
+            _log.error("%s", error)
+        if errors:
+            raise errors[0]
 
     def open(
         self,
@@ -118,7 +151,10 @@ class Generator:
         return ids
 
     def check(self) -> None:
-        """Raise what keeps an ID from being issued now, if anything does. It does no I/O."""
+        """Raise what keeps an ID from being issued now, if anything does.
+
+        It does no I/O, but in a forked child the first call waits for the child's first try at a reservation.
+        """
         self._native.check()
 
     def close(self) -> None:

@@ -1,8 +1,8 @@
 //! `idwell pool check` and `idwell pool advance`
 
-use idwell::internal::{printable, rough};
-use idwell::{Error, ErrorKind, Id64, Timestamp};
-use idwell_pool::{AdvanceOptions, Advanced, Connection, PoolCheck};
+use idwell::internal::printable;
+use idwell::{Error, ErrorKind, Id64};
+use idwell_pool::{AdvanceOptions, Connection, PoolCheck};
 
 use super::{display, name};
 use crate::args;
@@ -87,7 +87,7 @@ impl Advance {
         for outcome in outcomes {
             match outcome {
                 Ok(advanced) => {
-                    failure::note(&effect(&advanced));
+                    failure::note(&advanced.to_string());
                     if json {
                         output::show_json(&advanced.pool)?;
                     } else if !self.all {
@@ -102,24 +102,6 @@ impl Advance {
         }
         status
     }
-}
-
-fn effect(Advanced { pool, has_changed, .. }: &Advanced) -> String {
-    let name = pool
-        .name
-        .as_ref()
-        .map_or(format!("this host's pool for {}", pool.kind), |name| format!("pool:{name}"));
-    let mut text = match has_changed {
-        true => format!("advanced {name}"),
-        false => format!("nothing changed: {name} was already that far"),
-    };
-    if let Some(next) = pool.next_ticket {
-        text += &format!("; its next block starts at {next}");
-    }
-    if let Some(until) = pool.paused_until {
-        text += &format!("; it is paused for {}, until {until:.0}", rough(until.since(Timestamp::now())));
-    }
-    text
 }
 
 fn no_pools(store: &Connection) -> Error {
