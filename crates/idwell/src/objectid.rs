@@ -68,7 +68,13 @@ impl ObjectId {
     /// A clock before 1970 or after 2106 gives the nearest time that fits. A [`Maker`](crate::Maker) refuses instead.
     #[inline]
     pub fn generate() -> Self {
-        Self::from_parts(present_second(), reserve(1)(0))
+        Self::next_in(present_second())
+    }
+
+    /// This process's next ID, with the time `seconds`.
+    #[inline(always)]
+    pub(crate) fn next_in(seconds: u32) -> Self {
+        Self::from_parts(seconds, reserve(1)(0))
     }
 
     /// A new ID for `time`, with a random value and counter of its own.
@@ -105,13 +111,7 @@ impl ObjectId {
 
     /// The second in which the ID was made.
     pub fn time(self) -> Timestamp {
-        Scale::UNIX_SECONDS.time_of(self.seconds())
-    }
-
-    #[inline(always)]
-    pub(crate) fn seconds(self) -> u32 {
-        let [a, b, c, d, ..] = self.0;
-        u32::from_be_bytes([a, b, c, d])
+        Scale::UNIX_SECONDS.time_of((self.to_u128() >> 64) as u32)
     }
 
     #[inline]

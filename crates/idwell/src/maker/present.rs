@@ -43,16 +43,17 @@ pub(crate) fn checked_v7(format: &Format, id: Uuid) -> Result<Uuid> {
     check(format, (id.as_u128() >> 80) as u64, 48).map(|()| id)
 }
 
-/// `id` was just made, for a `format` that holds one.
+/// The present second, for an ObjectId's or xid's `format`.
 #[inline(always)]
-fn checked_objectid(format: &Format, id: ObjectId) -> Result<ObjectId> {
-    check(format, id.seconds().into(), 32).map(|()| id)
+fn second(format: &Format) -> Result<u32> {
+    let seconds = objectid::present_second();
+    check(format, seconds.into(), 32)?;
+    Ok(seconds)
 }
 
 /// `count` ObjectIds, for one reading of the clock.
 pub(super) fn objectids(count: usize) -> Result<impl Iterator<Item = ObjectId>> {
-    let seconds = objectid::present_second();
-    check(&objectid::FORMAT, seconds.into(), 32).map(|()| ObjectId::run(seconds, count))
+    Ok(ObjectId::run(second(&objectid::FORMAT)?, count))
 }
 
 /// A v7 UUID.
@@ -70,7 +71,7 @@ pub fn v7() -> Result<Uuid> {
 /// [`Clock`](ErrorKind::Clock) before 1970 or after 2106.
 #[inline]
 pub fn objectid() -> Result<ObjectId> {
-    checked_objectid(&objectid::FORMAT, ObjectId::generate())
+    Ok(ObjectId::next_in(second(&objectid::FORMAT)?))
 }
 
 /// An xid.
@@ -79,7 +80,7 @@ pub fn objectid() -> Result<ObjectId> {
 /// [`Clock`](ErrorKind::Clock) before 1970 or after 2106.
 #[inline]
 pub fn xid() -> Result<Xid> {
-    checked_objectid(&xid::FORMAT, ObjectId::generate()).map(Xid)
+    Ok(Xid(ObjectId::next_in(second(&xid::FORMAT)?)))
 }
 
 /// A ULID.

@@ -110,10 +110,10 @@ impl Recipe {
             Self::V6(node) => gregorian(&formats::V6, pack_v6, *node)?,
             Self::V7 => present::v7()?,
             Self::V8(custom) => custom.pack(custom.tick_now()?, entropy::random_u128()),
-            Self::ObjectId => return present::objectid().map(Id::ObjectId),
-            Self::Ulid => return present::ulid().map(Id::Ulid),
-            Self::Ksuid => return present::ksuid().map(Id::Ksuid),
-            Self::Xid => return present::xid().map(Id::Xid),
+            Self::ObjectId => return Ok(Id::ObjectId(present::objectid()?)),
+            Self::Ulid => return Ok(Id::Ulid(present::ulid()?)),
+            Self::Ksuid => return Ok(Id::Ksuid(present::ksuid()?)),
+            Self::Xid => return Ok(Id::Xid(present::xid()?)),
             Self::TypeId(prefixed) => {
                 let id = present::checked_v7(&typeid::FORMAT, uuid::v7())?;
                 return Ok(Id::TypeId(prefixed.with_uuid(id)));
