@@ -117,6 +117,7 @@ impl Args {
         let generator =
             opened.insert(self.store.with(|store| store.open_with(&self.kind, &options))?).clone();
         drop(opened);
+        super::making::note_spread(&generator.kind(), self.leasing.spread);
 
         // Each tick's IDs go out before the wait for the next.
         let streamed = match self.check_leasing_flags(&generator.kind()) {

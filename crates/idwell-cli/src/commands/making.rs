@@ -1,13 +1,15 @@
-//! The flags of `idwell gen` for kinds that need no store.
+//! The flags of `idwell gen` for kinds that need no store, and the note on a `--spread` that falls short.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use idwell::internal::IntegerLayout;
 use idwell::uuid::{self, Domain};
 use idwell::{Error, Kind, MakerOptions, Result, Seeded, Uuid};
 
 use crate::args::{self, Parsed, Zone};
+use crate::failure;
 
 #[derive(Debug, clap::Args)]
 pub struct Making {
@@ -118,6 +120,14 @@ impl Making {
             Some((_, flag)) => Err(Error::argument(format!("{flag} is not for {kind}"))
                 .with_help("pin a node field with --field")),
         }
+    }
+}
+
+/// Says so if `--spread` cannot do its job for what a generator issues.
+pub fn note_spread(issued: &Kind, spread: bool) {
+    let layout = issued.integer_layout().and_then(|layout| IntegerLayout::new(&layout).ok());
+    if spread && let Some(caveat) = layout.and_then(|layout| layout.spread_caveat()) {
+        failure::note(&caveat);
     }
 }
 

@@ -116,6 +116,22 @@ fn a_clock_that_the_kind_cannot_hold_gives_no_id() {
 }
 
 #[test]
+fn spread_comes_with_a_note_where_the_sequence_is_not_the_last_field() {
+    let home = Home::new();
+    home.run("pool create p time:41,rack:4,sequence:12,host:6,epoch=2025-01-01").lines();
+    for (call, note) in [
+        ("sonyflake --spread", Some("id % 2^16")),
+        ("pool:p --spread", Some("id % 2^6")),
+        ("sonyflake", None),
+        ("twitter --spread", None),
+    ] {
+        let outcome = home.run(&format!("gen {call}"));
+        assert_eq!(outcome.lines().len(), 1);
+        assert!(note.map_or(outcome.stderr.is_empty(), |note| outcome.stderr.contains(note)), "{outcome:?}");
+    }
+}
+
+#[test]
 fn a_misplaced_url_or_escape_sequence_is_not_echoed() {
     let home = Home::new();
     for call in ["gen", "gen v4", "pool show", "gen snowflake --store", "gen -n"] {
