@@ -12,8 +12,9 @@ use crate::{args, failure};
 pub struct Store {
     /// Where reservations are kept: local, sqlite:PATH, postgres://, mysql:// or etcd:// [default: local]
     ///
-    /// A fleet shares one of postgres://USER@HOST/DATABASE (or postgresql://), mysql://USER@HOST/DATABASE and
-    /// etcd://HOST:PORT,HOST:PORT (etcds:// for TLS).
+    /// A fleet shares one of postgres://USER@HOST/DATABASE?schema=idwell, mysql://USER@HOST/DATABASE and
+    /// etcd://HOST:PORT,HOST:PORT (etcds:// for TLS). A schema of its own keeps PostgreSQL's table from migration
+    /// tools, which may drop it. Each schema is a separate store, so do not change it on a live fleet.
     ///
     /// local is a SQLite file in your state folder. Its IDs are unique on this host alone.
     #[arg(long = "store", value_name = "URL", env = "IDWELL_STORE", hide_env_values = true, global = true)]
@@ -63,8 +64,6 @@ impl Store {
 
 /// Refuses a database's URL in the place of an ID, a file or any other value, whose error would echo its password.
 pub fn check_no_stray_url(arguments: impl Iterator<Item = OsString>) -> Result<()> {
-    const SCHEMES: [&str; 8] =
-        ["postgres", "postgresql", "mysql", "mariadb", "etcd", "etcds", "redis", "rediss"];
     // A name to hash may be any URL, and is never echoed.
     let takes_url = |flag: &str| matches!(flag, "--store" | "--name");
     let mut previous = String::new();
@@ -73,13 +72,34 @@ pub fn check_no_stray_url(arguments: impl Iterator<Item = OsString>) -> Result<(
             .split_once('=')
             .filter(|_| argument.starts_with("--"))
             .map_or(&*previous, |(flag, _)| flag);
-        if !takes_url(flag) && SCHEMES.iter().any(|scheme| argument.contains(&format!("{scheme}://"))) {
+        if !takes_url(flag) && holds_url(&argument) {
             return Err(Error::argument("a store's URL stands where something else belongs")
                 .with_help("pass it with --store"));
         }
         previous = argument;
     }
     Ok(())
+}
+
+/// Whether `text` has a database's scheme, with or without a driver after a `+`.
+fn holds_url(text: &str) -> bool {
+    const SCHEMES: [&str; 10] = [
+        "postgres",
+        "postgresql",
+        "postgis",
+        "mysql",
+        "mysql2",
+        "mariadb",
+        "etcd",
+        "etcds",
+        "redis",
+        "rediss",
+    ];
+    text.match_indices("://").any(|(end, _)| {
+        let before = &text[..end];
+        let scheme = before.rsplit(|c: char| !c.is_ascii_alphanumeric() && !"+_-".contains(c)).next();
+        scheme.unwrap_or(before).split('+').any(|part| SCHEMES.iter().any(|known| part.ends_with(known)))
+    })
 }
 
 #[derive(Debug, clap::Args)]
@@ -104,5 +124,24 @@ impl Leasing {
         self.block
             .into_iter()
             .fold(self.wait.into_iter().fold(options, OpenOptions::wait), OpenOptions::block)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stray_url_is_known_with_any_driver() {
+        let check = |arguments: &[&str]| check_no_stray_url(arguments.iter().map(OsString::from));
+        for scheme in
+            ["postgresql+psycopg_async", "MySQL+PyMySQL", "mysql+x", "mysql2", "postgis", "jdbc:mariadb"]
+        {
+            let url = format!("{scheme}://me:hunter2@db/ids");
+            assert!(check(&["inspect", &url]).is_err(), "{scheme}");
+            assert!(check(&["gen", &format!("--wait={url}")]).is_err(), "{scheme}");
+            assert!(check(&["gen", "--store", &url]).is_ok(), "{scheme}");
+        }
+        assert!(check(&["inspect", "https://example.com/mysql+x/1?next=https://example.com"]).is_ok());
     }
 }

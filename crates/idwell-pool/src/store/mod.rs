@@ -85,6 +85,12 @@ impl Address {
     pub fn parse(url: &str) -> Result<Self> {
         // Only the scheme is ever echoed: the rest may hold a password.
         let scheme = url.split_once(':').map_or(url, |(scheme, _)| scheme);
+        let (scheme, driver) =
+            scheme.split_once('+').map_or((scheme, None), |(base, rest)| (base, Some(rest)));
+        if scheme != "sqlite" && driver.is_some_and(|driver| !drivers(scheme).contains(&driver)) {
+            return Err(Error::argument("the store's URL has a + in its scheme that names no known driver")
+                .with_help(FORMS));
+        }
         let missing = |feature: &str| {
             Err(Error::argument(format!("this build has no {feature} store"))
                 .with_help(format!("turn on idwell-pool's feature {feature:?}")))
@@ -95,11 +101,11 @@ impl Address {
             "local" | "sqlite" => sqlite::address(url),
             "local" | "sqlite" => missing("sqlite"),
             #[cfg(feature = "postgres")]
-            "postgres" | "postgresql" => postgres::address(url),
-            "postgres" | "postgresql" => missing("postgres"),
+            "postgres" | "postgresql" | "postgis" => postgres::address(url),
+            "postgres" | "postgresql" | "postgis" => missing("postgres"),
             #[cfg(feature = "mysql")]
-            "mysql" | "mariadb" => mysql::address(url),
-            "mysql" | "mariadb" => missing("mysql"),
+            "mysql" | "mariadb" | "mysql2" => mysql::address(url),
+            "mysql" | "mariadb" | "mysql2" => missing("mysql"),
             #[cfg(feature = "etcd")]
             "etcd" | "etcds" => etcd::address(url),
             "etcd" | "etcds" => missing("etcd"),
@@ -107,13 +113,28 @@ impl Address {
                 Err(Error::argument("Redis cannot be a store: it can lose writes that it acknowledged")
                     .with_help(FORMS))
             }
+            "jdbc" => Err(Error::argument("the store's URL is written for JDBC").with_help(FORMS)),
             _ => Err(Error::argument("the store's URL is of no known kind").with_help(FORMS)),
         }
     }
 }
 
-const FORMS: &str =
-    "use local, sqlite:PATH, postgres://HOST/DATABASE, mysql://HOST/DATABASE, etcd://HOST or etcds://HOST";
+const FORMS: &str = "use local, sqlite:PATH, postgres://HOST/DATABASE?schema=idwell, mysql://HOST/DATABASE, \
+                     etcd://HOST or etcds://HOST";
+
+/// The clients that SQLAlchemy names after a `+`. Anything else there, such as `srv` or `ssl`, may choose the
+/// server or the checks.
+fn drivers(scheme: &str) -> &'static [&'static str] {
+    match scheme {
+        "postgres" | "postgresql" => {
+            &["asyncpg", "pg8000", "psycopg", "psycopg_async", "psycopg2", "psycopg2cffi"]
+        }
+        "mysql" | "mariadb" => {
+            &["aiomysql", "asyncmy", "cymysql", "mariadbconnector", "mysqlconnector", "mysqldb", "pymysql"]
+        }
+        _ => &[],
+    }
+}
 
 /// The least key above all that begin with `prefix`, which ends in a slash.
 #[cfg(any(feature = "sqlite", feature = "_net"))]

@@ -3,7 +3,10 @@
 //! The file is opened and closed for each operation while forks are held off. A connection that a child inherits
 //! believes that it holds locks which it does not, and can then win a swap that its parent wins too.
 
-use std::path::{Path, PathBuf};
+mod damage;
+mod place;
+
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -12,67 +15,40 @@ use idwell::{Error, ErrorKind, Result};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior};
 
+use self::place::Place;
 use super::{Address, Store, StoreTime, past_prefix};
 use crate::record::{FORMAT, newer_format};
 
 /// Marks the file as ours, in its header.
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"idwl");
 
-#[derive(Clone)]
 struct Sqlite {
-    path: PathBuf,
-    is_local: bool,
+    place: Place,
 }
 
 pub(super) fn address(url: &str) -> Result<Address> {
-    let is_local = url == "local";
-    let path = match url.strip_prefix("sqlite://").or_else(|| url.strip_prefix("sqlite:")) {
-        Some(":memory:") => {
-            return Err(
-                Error::argument("a store in memory would forget what it reserved").with_help("use a file")
-            );
-        }
-        Some(path) if !path.is_empty() => PathBuf::from(path),
-        _ if is_local => state_folder()?.join("idwell").join("local.db"),
-        _ => return Err(Error::argument("an embedded store is local or sqlite:PATH")),
-    };
-    // Made absolute so that a change of folder cannot change the store, and SQLite cannot take it for a URI.
-    let path = std::path::absolute(path)
-        .map_err(|cause| Error::argument(format!("the store's path is unusable: {cause}")))?;
-    let shown = printable(&path.to_string_lossy());
-    let store = Sqlite { path, is_local };
+    let place = Place::parse(url)?;
     Ok(Address {
-        name: if is_local { format!("local ({shown})") } else { format!("sqlite:{shown}") },
-        local: is_local.then(|| store.path.clone()),
+        name: place.name(),
+        local: place.is_local.then(|| place.path.clone()),
         is_lossless: false,
-        make: Arc::new(move || Box::new(store.clone())),
-    })
-}
-
-fn state_folder() -> Result<PathBuf> {
-    let named = |variable| std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    let usual = || {
-        if cfg!(windows) { named("LOCALAPPDATA") } else { Some(std::env::home_dir()?.join(".local/state")) }
-    };
-    named("XDG_STATE_HOME").or_else(usual).ok_or_else(|| {
-        Error::new(ErrorKind::Store, "the store local has no place: this user has no home folder")
-            .with_help("set XDG_STATE_HOME, or use sqlite:PATH")
+        make: Arc::new(move || Box::new(Sqlite { place: place.clone() })),
     })
 }
 
 impl Sqlite {
     fn open(&self, flags: OpenFlags, deadline: Instant) -> Result<Connection> {
         // SQLite takes a file of one byte for an empty one, and would write over it.
-        if self.path.metadata().is_ok_and(|file| file.len() == 1) {
-            return Err(not_ours("the file is not a database"));
+        if self.place.path.metadata().is_ok_and(|file| file.len() == 1) {
+            return Err(damage::no_database());
         }
         self.connect(flags, deadline).map_err(explain)
     }
 
     fn connect(&self, flags: OpenFlags, deadline: Instant) -> rusqlite::Result<Connection> {
-        let mut log = self.path.clone().into_os_string();
+        let mut log = self.place.path.clone().into_os_string();
         log.push("-wal");
-        let db = Connection::open_with_flags(&self.path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let db = Connection::open_with_flags(&self.place.path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         // A write-ahead log is another program's, and closing would fold it into that program's file.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, Path::new(&log).exists())?;
         db.busy_timeout(
@@ -84,99 +60,116 @@ impl Sqlite {
     }
 
     /// Runs `work` on our table. Without one, there is nothing to run it on.
-    fn with<T>(
-        &self,
-        deadline: Instant,
-        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
-    ) -> Result<Option<T>> {
-        if !self.path.try_exists().map_err(|cause| unusable(&cause))? {
-            let missing = Error::new(ErrorKind::NotFound, "there is no such file");
-            return if self.is_local {
-                Ok(None)
-            } else {
-                Err(missing.with_help("check the path; idwell pool create makes a new store"))
-            };
+    fn with<T>(&self, deadline: Instant, work: impl FnOnce(&Connection) -> Result<T>) -> Result<Option<T>> {
+        if !self.place.path.try_exists().map_err(|cause| unusable(&cause))? {
+            return if self.place.is_local { Ok(None) } else { Err(self.place.missing()) };
         }
         hold_forks(|| {
             let db = self.open(OpenFlags::empty(), deadline)?;
-            is_ours(&db)?.then(|| work(&db).map_err(explain)).transpose()
+            self.is_ours(&db)?.then(|| work(&db)).transpose()
         })
     }
-}
 
-/// True for our database, false for an empty one, and an error for anyone else's.
-fn is_ours(db: &Connection) -> Result<bool> {
-    let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) \
-                 FROM pragma_application_id, pragma_user_version";
-    let marks: (i32, i64, i64) = db.query_row(query, [], |row| row.try_into()).map_err(explain)?;
-    match marks {
-        (APPLICATION_ID, version, _) if version > FORMAT as i64 => {
-            Err(newer_format("the file", version as u64))
+    /// True for our database, false for one never used, and an error for a cut one or anyone else's.
+    fn is_ours(&self, db: &Connection) -> Result<bool> {
+        let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema), page_count, page_size \
+                     FROM pragma_application_id, pragma_user_version, pragma_page_count, pragma_page_size";
+        // Until the statement ends, it holds SQLite's read lock: any hot journal has been rolled back, and no
+        // writer can change the file's length.
+        let marks = db.query_row(query, [], |row| {
+            let (id, version, tables, pages, page_bytes): (i32, i64, i64, u32, u32) = row.try_into()?;
+            Ok(((id, version, tables), damage::check_length(&self.place.path, pages, page_bytes)))
+        });
+        match marks.map_err(explain)? {
+            ((APPLICATION_ID, version, _), _) if version > FORMAT as i64 => {
+                Err(newer_format("the file", version as u64))
+            }
+            ((APPLICATION_ID, ..), length) => length.map(|()| true),
+            ((0, 0, 0), length) => length.map(|()| false),
+            _ => Err(damage::not_ours()),
         }
-        (APPLICATION_ID, ..) => Ok(true),
-        (0, 0, 0) => Ok(false),
-        _ => Err(not_ours("it is another program's SQLite database")),
+    }
+
+    /// Makes the table, and returns false if it was there.
+    fn create(&self, deadline: Instant) -> Result<bool> {
+        let flags = if self.place.may_create { OpenFlags::SQLITE_OPEN_CREATE } else { OpenFlags::empty() };
+        let mut db = self.open(flags, deadline)?;
+        if self.is_ours(&db)? {
+            return Ok(false);
+        }
+        let creation = db.transaction_with_behavior(TransactionBehavior::Immediate).map_err(explain)?;
+        if self.is_ours(&creation)? {
+            return Ok(false);
+        }
+        let schema = format!(
+            "CREATE TABLE idwell (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;
+             PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}"
+        );
+        creation.execute_batch(&schema).and_then(|()| creation.commit()).map_err(explain)?;
+        Ok(true)
     }
 }
 
 impl Store for Sqlite {
     fn prepare(&mut self, deadline: Instant) -> Result<Option<String>> {
-        if self.is_local {
-            std::fs::create_dir_all(self.path.parent().unwrap_or(Path::new("/")))
+        let path = &self.place.path;
+        if self.place.is_local {
+            std::fs::create_dir_all(path.parent().unwrap_or(Path::new("/")))
                 .map_err(|cause| unusable(&cause))?;
         }
-        hold_forks(|| {
-            let mut db = self.open(OpenFlags::SQLITE_OPEN_CREATE, deadline)?;
-            if is_ours(&db)? {
-                return Ok(None);
-            }
-            let creation = db.transaction_with_behavior(TransactionBehavior::Immediate).map_err(explain)?;
-            if !is_ours(&creation)? {
-                let schema = format!(
-                    "CREATE TABLE idwell (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;
-                     PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}"
-                );
-                creation.execute_batch(&schema).map_err(explain)?;
-            }
-            creation.commit().map(|()| None).map_err(explain)
-        })
+        let was_there = path.exists();
+        let is_new = hold_forks(|| self.create(deadline)).map_err(|error| self.place.cannot_create(error))?;
+        damage::mark_used(path);
+        Ok(if is_new { self.place.advice(was_there) } else { None })
     }
 
     fn get(&mut self, key: &str, deadline: Instant) -> Result<Option<String>> {
         let read = |db: &Connection| {
-            db.query_row("SELECT value FROM idwell WHERE key = ?", [key], |row| row.get(0)).optional()
+            let value = db.query_row("SELECT value FROM idwell WHERE key = ?", [key], |row| row.get(0));
+            match value.optional().map_err(explain)? {
+                None => damage::check_pages(db).map(|()| None),
+                found => Ok(found),
+            }
         };
         Ok(self.with(deadline, read)?.flatten())
     }
 
     fn list(&mut self, prefix: &str, deadline: Instant) -> Result<Vec<(String, String)>> {
-        let read = |db: &Connection| {
+        let select = |db: &Connection| -> rusqlite::Result<Vec<_>> {
             let mut query = db.prepare("SELECT key, value FROM idwell WHERE key >= ? AND key < ?")?;
             query.query_map([prefix, &past_prefix(prefix)], |row| row.try_into())?.collect()
+        };
+        let read = |db: &Connection| match select(db).map_err(explain)? {
+            rows if rows.is_empty() => damage::check_pages(db).map(|()| rows),
+            rows => Ok(rows),
         };
         Ok(self.with(deadline, read)?.unwrap_or_default())
     }
 
     fn swap(&mut self, key: &str, old: Option<&str>, new: &str, deadline: Instant) -> Result<bool> {
-        let write = |db: &Connection| match old {
-            Some(old) => {
-                db.execute("UPDATE idwell SET value = ? WHERE key = ? AND value = ?", [new, key, old])
-            }
-            None => db.execute("INSERT INTO idwell VALUES (?, ?) ON CONFLICT DO NOTHING", [key, new]),
+        let write = |db: &Connection| {
+            let changed = match old {
+                Some(old) => {
+                    db.execute("UPDATE idwell SET value = ? WHERE key = ? AND value = ?", [new, key, old])
+                }
+                None => {
+                    damage::check_pages(db)?;
+                    db.execute("INSERT INTO idwell VALUES (?, ?) ON CONFLICT DO NOTHING", [key, new])
+                }
+            };
+            changed.map_err(explain)
         };
         let changed = self.with(deadline, write)?;
-        changed
-            .map(|rows| rows == 1)
-            .ok_or_else(|| Error::new(ErrorKind::Damaged, "the file was removed or emptied"))
+        let rows =
+            changed.ok_or_else(|| Error::new(ErrorKind::Damaged, "the file was removed or emptied"))?;
+        // Release 0.1 set no mark, and a copy may lack it.
+        damage::mark_used(&self.place.path);
+        Ok(rows == 1)
     }
 
     fn now(&mut self, _: Instant) -> Result<Option<StoreTime>> {
         Ok(None)
     }
-}
-
-fn not_ours(what: &str) -> Error {
-    Error::new(ErrorKind::Damaged, format!("{what}, and was left as it is")).with_help("name another file")
 }
 
 fn unusable(cause: &dyn std::fmt::Display) -> Error {
@@ -190,9 +183,8 @@ fn unusable(cause: &dyn std::fmt::Display) -> Error {
 fn explain(cause: rusqlite::Error) -> Error {
     let failed = |message: &str| Error::new(ErrorKind::Store, message);
     match cause.sqlite_error_code() {
-        Some(ErrorCode::NotADatabase) => not_ours("the file is not a database"),
-        Some(ErrorCode::DatabaseCorrupt) => Error::new(ErrorKind::Damaged, "the file is corrupt")
-            .with_help("restore it from a backup, then advance its pools"),
+        Some(ErrorCode::NotADatabase) => damage::no_database(),
+        Some(ErrorCode::DatabaseCorrupt) => damage::corrupt(),
         Some(ErrorCode::DiskFull) => {
             failed("the disk is full").with_help("free some space, or name another store")
         }

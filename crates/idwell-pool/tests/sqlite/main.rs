@@ -4,6 +4,7 @@
 mod common;
 
 mod catalog;
+mod files;
 mod snowflakes;
 mod tasks;
 mod tickets;
