@@ -86,6 +86,20 @@ fn keys_lie_under_the_prefix_that_the_path_names() {
 }
 
 #[test]
+fn a_port_that_speaks_only_grpc_is_explained() {
+    // A gRPC server sends its HTTP/2 settings, and hangs up on what is not HTTP/2. The reset may overtake them.
+    for greeting in [&[0, 0, 6, 4, 0, 0, 0, 0, 0, 0, 5, 0, 0, 64, 0][..], &[]] {
+        let port = listen(move |mut client| {
+            client.write_all(greeting).ok();
+            client.read_exact(&mut [0; 24]).ok();
+        });
+        for _ in 0..20 {
+            assert_names(&read_error(&format!("etcd://127.0.0.1:{port}")), "--listen-client-http-urls");
+        }
+    }
+}
+
+#[test]
 fn a_list_of_several_pages_is_read_whole() {
     const SLOTS: u64 = 2100;
     let etcd = Etcd::start_with(EtcdOptions { settings: &["max-txn-ops=5000"], ..EtcdOptions::default() });

@@ -45,7 +45,12 @@ fn a_bad_url_is_refused_with_its_cause() {
     for (rest, cause) in [
         ("/app", "no host"),
         ("db", "no database"),
-        ("db/app?ssl_mode=REQUIRED", "unknown option"),
+        ("db/app?ssl-mod=REQUIRED", "unknown option"),
+        ("db/app?ssl_cipher=AES256-SHA", "unknown option"),
+        ("db/app?read_default_file=my.cnf", "unknown option"),
+        ("db/app?ssl_ca=a&ssl-ca=b", "differ"),
+        ("db/app?sslaccept=strict&ssl-mode=DISABLED", "differ"),
+        ("db/app?tls=custom", "skip-verify"),
         ("db/app?ssl-mode=yes", "VERIFY_IDENTITY"),
         ("db/app?ssl-mode=REQUIRED&sslmode=disable", "differ"),
         ("db/app?ssl-key=key.pem", "without ssl-cert"),
@@ -70,7 +75,7 @@ fn tls_checks_as_much_as_its_mode_says() {
     for options in ["", "ssl-mode=required", &format!("ssl-mode=VERIFY_CA&{right}")] {
         assert_eq!(by_address(options).unwrap(), 0);
     }
-    for mode in ["", "ssl-mode=VERIFY_IDENTITY", "sslmode=verify-full"] {
+    for mode in ["", "ssl-mode=VERIFY_IDENTITY", "sslmode=verify-full", "sslaccept=strict", "tls=true"] {
         assert_fails(by_address(&format!("{mode}&{right}")), ErrorKind::Store, "another name");
     }
     for mode in ["PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"] {
@@ -79,6 +84,34 @@ fn tls_checks_as_much_as_its_mode_says() {
     assert_fails(by_name("ssl-mode=VERIFY_IDENTITY"), ErrorKind::Store, "CA");
     assert_fails(by_name(&format!("{right}.missing")), ErrorKind::Store, "cannot be read");
     assert_fails(by_name("ssl-mode=DISABLED"), ErrorKind::Store, "TLS");
+}
+
+#[test]
+fn a_self_signed_certificate_that_is_marked_as_a_ca_s_encrypts_but_cannot_be_checked() {
+    let own = Certificates::self_signed(&["127.0.0.1"]);
+    let server = start_with(&["require-secure-transport=ON"], Some(&own));
+    assert_eq!(pools(&format!("{}?ssl-mode=REQUIRED", server.url())).unwrap(), 0);
+    assert_fails(pools(&format!("{}?ssl-ca={}", server.url(), own.ca)), ErrorKind::Store, "CA:FALSE");
+}
+
+#[test]
+fn a_url_written_for_another_client_names_the_same_store() {
+    let server = start_with(&["skip-ssl"], None);
+    let url = server.url();
+    assert!(create(&url).unwrap());
+    for scheme in ["mysql+pymysql:", "mariadb+mariadbconnector:", "mysql2:"] {
+        let options = "?charset=utf16&parseTime=true&connection_limit=5";
+        assert_eq!(pools(&(url.replace("mysql:", scheme) + options)).unwrap(), 1);
+    }
+    assert_eq!(pools(&format!("{url}?unix_socket={}", server.sql("SELECT @@socket").trim())).unwrap(), 1);
+    for options in ["sslaccept=accept_invalid_certs", "tls=skip-verify", "ssl_mode=REQUIRED"] {
+        assert_fails(pools(&format!("{url}?{options}")), ErrorKind::Store, "does not offer TLS");
+    }
+    assert_fails(
+        connect(&url.replace("mysql:", "mysql+srv:")),
+        ErrorKind::InvalidArgument,
+        "no known driver",
+    );
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! PostgreSQL: pooling, TLS, logins, rights, durability and failover.
 
+mod tls;
+
 use std::collections::HashSet;
 use std::process::Command;
 use std::thread;
@@ -64,6 +66,7 @@ fn tls_checks_the_issuer_and_the_name_and_offers_a_client_certificate() {
     assert_eq!(with("127.0.0.1", &trusting("verify-ca", &ours.ca)).unwrap(), 0);
     assert_eq!(with("127.0.0.1", "sslmode=require&channel_binding=require").unwrap(), 0);
     fails(with("127.0.0.1", &trusting("verify-full", &ours.ca)), "for another name");
+    fails(with("127.0.0.1", &(trusting("require", &ours.ca) + "&sslaccept=strict")), "for another name");
     for mode in ["require", "verify-ca", "verify-full"] {
         fails(with("localhost", &trusting(mode, &theirs.ca)), "not signed by a trusted CA");
     }
@@ -82,6 +85,43 @@ fn a_failed_login_names_its_cause_and_no_password() {
     fails(pools(&format!("{url}?dbname=absent")), "does not exist");
     let closed = Port::reserve();
     fails(pools(&server.url_at(&[closed.number()])), "the connection was refused");
+}
+
+#[test]
+fn a_url_written_for_another_client_names_the_same_store() {
+    let server = Postgres::start();
+    let url = server.url();
+    create(&connect(&url).unwrap(), "a").unwrap();
+    for scheme in ["postgresql+psycopg:", "postgresql+psycopg2:", "postgresql+asyncpg:", "postgis:"] {
+        assert_eq!(pools(&url.replace("postgres:", scheme)).unwrap(), 1);
+    }
+    for options in [
+        "pgbouncer=true&connection_limit=1&schema=public",
+        "keepalives=1&keepalives_idle=30&client_encoding=LATIN1&gssencmode=disable",
+        "hostaddr=127.0.0.1&ssl=false&pool_max_conns=10",
+    ] {
+        assert_eq!(pools(&format!("{url}?{options}")).unwrap(), 1);
+    }
+    for options in ["ssl=true", "ssl=require", "ssl-mode=require"] {
+        fails(pools(&format!("{url}?{options}")), "does not offer TLS");
+    }
+    fails(pools(&format!("{url}?channel_binding=require")), "no channel binding");
+    for (scheme, cause) in [("postgres+ssl:", "no known driver"), ("jdbc:postgresql:", "JDBC")] {
+        assert_eq!(
+            fails(connect(&url.replace("postgres:", scheme)), cause).kind(),
+            ErrorKind::InvalidArgument
+        );
+    }
+}
+
+#[test]
+fn a_missing_schema_is_named_with_the_statement_that_makes_it() {
+    let server = Postgres::start();
+    let store = connect(&format!("{}?schema=ids", server.url())).unwrap();
+    let error = fails(create(&store, "a"), "a new, empty store");
+    server.sql(error.help().unwrap().split_once("run: ").unwrap().1);
+    assert!(create(&store, "a").unwrap());
+    assert_eq!(server.sql("SELECT schemaname FROM pg_tables WHERE tablename = 'idwell'"), "ids");
 }
 
 #[test]

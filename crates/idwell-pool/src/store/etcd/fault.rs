@@ -8,9 +8,16 @@ use serde::Deserialize;
 use super::settings::Settings;
 use crate::store::net::{explain, failed};
 
-/// gRPC's codes for a deadline that passed, and for a server that cannot serve just now.
-const PASSING_CODES: [u32; 2] = [4, 14];
+/// gRPC's code for a server that cannot serve just now.
+const UNAVAILABLE: u32 = 14;
+/// That, and a deadline that passed.
+const PASSING_CODES: [u32; 2] = [UNAVAILABLE, 4];
 const CLOSED: &str = "the server closed the connection";
+/// With that flag, the usual client port speaks only gRPC.
+const OWN_PORT: &str = "if it runs with --listen-client-http-urls, name that port";
+/// How a member's gateway, which is a gRPC client of that member, says that it could not connect.
+const GATEWAY_SIGNS: [&str; 4] =
+    ["connection closed", "connection error", "remote error: tls", "broken pipe"];
 
 pub(super) struct Fault {
     pub cause: Cause,
@@ -38,25 +45,27 @@ impl From<Error> for Fault {
 }
 
 pub(super) fn not_etcd(sign: &str) -> Error {
-    failed(format!("this is not etcd's JSON gateway: {sign}"))
-        .with_help("name the client port of etcd 3.4 or later, with enable-grpc-gateway set to true")
+    failed(format!("this is not etcd's JSON gateway: {sign}")).with_help(format!(
+        "name the client port of etcd 3.4 or later, with enable-grpc-gateway set to true; {OWN_PORT}"
+    ))
 }
 
 /// A fault of the socket, of TLS or of HTTP.
 pub(super) fn broken(cause: &(dyn std::error::Error + 'static)) -> Error {
     explain(cause).unwrap_or_else(|| match cause.downcast_ref::<hyper::Error>() {
-        Some(cause) if cause.is_parse() => not_etcd("it does not answer in HTTP"),
+        Some(cause) if cause.is_parse() => not_etcd("it does not answer in HTTP/1, and may speak only gRPC"),
         _ => failed(CLOSED),
     })
 }
 
-/// etcd hangs up without a word on a client that differs from it about TLS.
+/// etcd hangs up without a word on a client that differs from it about TLS, or that sends HTTP/1 to a gRPC port.
 pub(super) fn at_first_contact(mut fault: Fault, settings: &Settings) -> Fault {
     if fault.error.to_string() == CLOSED && fault.error.help().is_none() {
-        fault.error = fault.error.with_help(match settings.tls {
+        let tls = match settings.tls {
             Some(_) => "check that it speaks TLS on this port, and whether it wants a client certificate",
             None => "if it wants TLS, write etcds://",
-        });
+        };
+        fault.error = fault.error.with_help(format!("{tls}; {OWN_PORT}"));
     }
     fault
 }
@@ -104,6 +113,12 @@ pub(super) fn refusal(status: StatusCode, body: &[u8], settings: &Settings) -> F
         _ if says("no leader") => (
             Cause::Passing,
             failed("the member has no leader").with_help("most of the members must run, and reach each other"),
+        ),
+        // A member that is stopping may say the same, so this is asked again until the deadline.
+        _ if settings.tls.is_some() && code == UNAVAILABLE && GATEWAY_SIGNS.into_iter().any(says) => (
+            Cause::Passing,
+            failed("etcd's gateway cannot connect to its own member, most likely as the server's certificate lacks clientAuth")
+                .with_help("the gateway is a client with that certificate: issue it with the key usages serverAuth and clientAuth, from a CA in --trusted-ca-file"),
         ),
         _ => {
             let password = settings.login.as_ref().map(|login| login.password.as_str());

@@ -7,13 +7,14 @@ use idwell::{Error, Result};
 use rustls::pki_types::ServerName;
 
 use crate::store::net::tls::{Tls, Verify};
-use crate::store::net::url::{Host, Url, choose};
+use crate::store::net::url::{Host, Known, Url, choose};
 use crate::store::net::variable;
 
 const PORT: u16 = 2379;
 const PREFIX: &str = "idwell";
 const SKIP_VERIFY: &str = "insecure-skip-tls-verify";
 const OPTIONS: &[&str] = &["cacert", "cert", "key", SKIP_VERIFY];
+const KNOWN: Known<'_> = Known { own: OPTIONS, aliases: &[], borrowed: &[] };
 
 pub(super) struct Settings {
     /// Never empty.
@@ -40,7 +41,7 @@ pub(super) struct Login {
 
 /// The store's name for messages, and its settings.
 pub(super) fn parse(url: &str) -> Result<(String, Settings)> {
-    let url = Url::parse(url, OPTIONS)?;
+    let url = Url::parse(url, KNOWN)?;
     Ok((url.name(), Settings::new(&url, &variable)?))
 }
 
@@ -132,7 +133,7 @@ mod tests {
     fn settings(url: &str, variables: &[(&str, &str)]) -> Result<Settings> {
         let environment =
             |name: &str| variables.iter().find(|(set, _)| *set == name).map(|(_, value)| value.to_string());
-        Settings::new(&Url::parse(url, OPTIONS)?, &environment)
+        Settings::new(&Url::parse(url, KNOWN)?, &environment)
     }
 
     #[test]

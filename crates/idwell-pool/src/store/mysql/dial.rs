@@ -1,6 +1,6 @@
 //! From a URL to a connection that has logged in.
 
-use std::path::PathBuf;
+mod options;
 
 use idwell::{Error, Result};
 use mysql_async::{ClientIdentity, Conn, DriverError, Opts, OptsBuilder, SslOpts};
@@ -8,34 +8,13 @@ use rustls::crypto::{CryptoProvider, ring};
 use rustls::pki_types::ServerName;
 use rustls::{CertificateError, RootCertStore};
 
+use self::options::{Mode, security};
 use super::faults::{explain, tls_fault};
 use crate::store::net::tls::{Tls, Verify};
-use crate::store::net::url::{Host, Url, choose};
+use crate::store::net::url::Host;
 use crate::store::net::variable;
 
-const OPTIONS: &[&str] = &["ssl-mode", "sslmode", "ssl-ca", "ssl-cert", "ssl-key", "socket"];
 const PORT: u16 = 3306;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mode {
-    Disabled,
-    Preferred,
-    Required(Verify),
-}
-
-/// MySQL's names, then those that go with `sslmode` elsewhere.
-const MODES: &[(&str, Mode)] = &[
-    ("DISABLED", Mode::Disabled),
-    ("PREFERRED", Mode::Preferred),
-    ("REQUIRED", Mode::Required(Verify::Nothing)),
-    ("VERIFY_CA", Mode::Required(Verify::Ca)),
-    ("VERIFY_IDENTITY", Mode::Required(Verify::Full)),
-    ("disable", Mode::Disabled),
-    ("prefer", Mode::Preferred),
-    ("require", Mode::Required(Verify::Nothing)),
-    ("verify-ca", Mode::Required(Verify::Ca)),
-    ("verify-full", Mode::Required(Verify::Full)),
-];
 
 pub(super) struct Settings {
     pub name: String,
@@ -49,7 +28,7 @@ pub(super) struct Settings {
 
 impl Settings {
     pub fn parse(url: &str) -> Result<Self> {
-        let url = Url::parse(url, OPTIONS)?;
+        let url = options::parse_url(url)?;
         let lacks = |part: &str| {
             Err(Error::argument(format!("the store's URL names no {part}"))
                 .with_help("write mysql://USER:PASSWORD@HOST:PORT/DATABASE"))
@@ -129,39 +108,6 @@ impl Settings {
         };
         Ok(ssl.with_disable_built_in_roots(true).with_root_certs(roots))
     }
-}
-
-fn security(url: &Url) -> Result<(Mode, Tls)> {
-    let [ca, cert, key] = ["ssl-ca", "ssl-cert", "ssl-key"].map(|name| url.option(name).map(PathBuf::from));
-    let [one, other] = ["ssl-mode", "sslmode"]
-        .map(|name| url.option(name).map(|given| choose(name, given, MODES)).transpose());
-    let mode = match (one?, other?) {
-        (Some(one), Some(other)) if one != other => {
-            return Err(
-                Error::argument("the store's ssl-mode and sslmode differ").with_help("give one of them")
-            );
-        }
-        (Some(mode), _) | (_, Some(mode)) => mode,
-        _ if ca.is_some() || cert.is_some() => Mode::Required(Verify::Full),
-        _ => Mode::Preferred,
-    };
-    if key.is_some() && cert.is_none() {
-        return Err(Error::argument("the store's ssl-key is given without ssl-cert"));
-    }
-    let mode = match (mode, url.option("socket")) {
-        (Mode::Required(_), Some(_)) => {
-            return Err(Error::argument("the store's URL asks for TLS on a Unix socket, which has none")
-                .with_help("leave out socket, or the ssl options"));
-        }
-        (_, Some(_)) => Mode::Disabled,
-        (mode, None) => mode,
-    };
-    let verify = match mode {
-        Mode::Required(verify) if verify != Verify::Nothing => verify,
-        _ if ca.is_some() => Verify::Ca,
-        _ => Verify::Nothing,
-    };
-    Ok((mode, Tls { verify, ca, cert, key }))
 }
 
 /// A name that the server's certificate is good for, if its only fault was to lack the host's.

@@ -6,6 +6,7 @@
 pub(super) mod runtime;
 pub(super) mod tls;
 pub(super) mod url;
+mod verifier;
 
 use std::io;
 

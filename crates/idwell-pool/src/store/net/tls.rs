@@ -4,26 +4,32 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use idwell::{Error, Result};
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::verify_server_cert_signed_by_trust_anchor;
-use rustls::crypto::{WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature};
+use rustls::crypto::ring;
 use rustls::pki_types::pem::{self, PemObject};
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::{CertificateError, ClientConfig, OtherError, RootCertStore};
 
 use super::failed;
+use super::verifier::{Unproven, Verifier};
 
-/// How much of the server's certificate is checked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How much of the server's certificate is checked, from least to most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Verify {
+    /// The connection is encrypted, to whoever answers. As `Key`, but a key that cannot be checked passes.
+    Nothing,
+    /// That the server holds its key, on which a login's channel binding rests.
+    Key,
+    /// Its issuer too.
+    Ca,
     /// Its issuer and its name.
     #[default]
     Full,
-    /// Its issuer alone.
-    Ca,
-    /// Nothing: the connection is encrypted, to whoever answers.
-    Nothing,
+}
+
+impl Verify {
+    pub fn checks_issuer(self) -> bool {
+        self >= Self::Ca
+    }
 }
 
 /// Paths name PEM files.
@@ -47,12 +53,15 @@ impl Tls {
         let builder = ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
             .map_err(|cause| explain(&cause))?;
-        let lenient = |roots| Arc::new(Lenient { roots, algorithms });
-        let builder = match self.verify {
-            Verify::Full => builder.with_root_certificates(self.roots()?),
-            Verify::Ca => builder.dangerous().with_custom_certificate_verifier(lenient(Some(self.roots()?))),
-            Verify::Nothing => builder.dangerous().with_custom_certificate_verifier(lenient(None)),
-        };
+        let mut verifier =
+            Verifier { verify: self.verify, roots: RootCertStore::empty(), named: Vec::new(), algorithms };
+        if self.verify.checks_issuer() {
+            if let Some(path) = &self.ca {
+                verifier.named = certificates("CA certificate", path)?;
+            }
+            verifier.roots = self.roots(&verifier.named)?;
+        }
+        let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
         match (&self.cert, &self.key) {
             (None, None) => Ok(builder.with_no_client_auth()),
             (None, Some(_)) => Err(Error::argument("a client key is given without its certificate")),
@@ -69,10 +78,10 @@ impl Tls {
         }
     }
 
-    fn roots(&self) -> Result<RootCertStore> {
+    fn roots(&self, named: &[CertificateDer<'static>]) -> Result<RootCertStore> {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(match &self.ca {
-            Some(path) => certificates("CA certificate", path)?,
+            Some(_) => named.to_vec(),
             None => rustls_native_certs::load_native_certs().certs,
         });
         match &self.ca {
@@ -103,6 +112,11 @@ fn unreadable(what: &str, path: &Path, cause: &pem::Error) -> Error {
 
 pub(super) fn explain(cause: &rustls::Error) -> Error {
     use CertificateError::{BadSignature, NotValidForName, NotValidForNameContext, UnknownIssuer};
+    if let rustls::Error::InvalidCertificate(CertificateError::Other(fault)) = cause
+        && let Some(error) = explain_other(fault)
+    {
+        return error;
+    }
     match cause {
         rustls::Error::InvalidCertificate(UnknownIssuer | BadSignature) => {
             failed("the server's certificate is not signed by a trusted CA")
@@ -114,7 +128,7 @@ pub(super) fn explain(cause: &rustls::Error) -> Error {
         }
         rustls::Error::InvalidCertificate(fault) => {
             failed(format!("the server's certificate is bad: {fault}"))
-                .with_help("give the server a current X.509 version 3 certificate that is not itself a CA's")
+                .with_help("give the server a current X.509 version 3 certificate")
         }
         rustls::Error::AlertReceived(alert) => {
             failed(format!("the server refused the TLS handshake: {alert:?}"))
@@ -126,55 +140,27 @@ pub(super) fn explain(cause: &rustls::Error) -> Error {
     }
 }
 
-/// Never checks the name, and checks the issuer only if it has roots.
-#[derive(Debug)]
-struct Lenient {
-    roots: Option<RootCertStore>,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl ServerCertVerifier for Lenient {
-    fn verify_server_cert(
-        &self,
-        cert: &CertificateDer<'_>,
-        chain: &[CertificateDer<'_>],
-        _: &ServerName<'_>,
-        _: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        if let Some(roots) = &self.roots {
-            let cert = ParsedCertificate::try_from(cert)?;
-            verify_server_cert_signed_by_trust_anchor(&cert, roots, chain, now, self.algorithms.all)?;
-        }
-        Ok(ServerCertVerified::assertion())
+/// The faults that rustls passes on from webpki, or from our own verifier.
+fn explain_other(fault: &OtherError) -> Option<Error> {
+    if let Some(unproven) = fault.0.downcast_ref::<Unproven>() {
+        return Some(failed(unproven.to_string()).with_help(match unproven {
+            Unproven::WrongSignature => "something between here and the server may be posing as it",
+            Unproven::UnusableKey => {
+                "give the server a new certificate, with an RSA key of 2048 bits or more"
+            }
+        }));
     }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        cert: &CertificateDer<'_>,
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        match self.roots {
-            Some(_) => verify_tls12_signature(message, cert, signed, &self.algorithms),
-            None => Ok(HandshakeSignatureValid::assertion()),
-        }
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        cert: &CertificateDer<'_>,
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        match self.roots {
-            Some(_) => verify_tls13_signature(message, cert, signed, &self.algorithms),
-            // An unchecked certificate's signature proves nothing, and old version 1 certificates do not parse.
-            None => Ok(HandshakeSignatureValid::assertion()),
-        }
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
+    match fault.0.downcast_ref()? {
+        webpki::Error::CaUsedAsEndEntity => Some(
+            failed("the server's certificate is marked as a CA's, as self-signed ones often are").with_help(
+                "for PostgreSQL or etcd, name that very certificate as the CA's file; \
+                 for MySQL, make it again with basicConstraints=CA:FALSE",
+            ),
+        ),
+        webpki::Error::UnsupportedCertVersion => Some(
+            failed("the server's certificate is of X.509 version 1, which cannot be checked")
+                .with_help("issue it again with a subjectAltName, which makes it version 3"),
+        ),
+        _ => None,
     }
 }

@@ -11,6 +11,17 @@ const LONGEST: usize = 8192;
 /// The option that every store takes.
 const FAILOVER: &str = "failover";
 
+/// The options that a store takes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Known<'a> {
+    /// Those that an error lists.
+    pub own: &'a [&'a str],
+    /// Another client's name for an option, and ours.
+    pub aliases: &'a [(&'a str, &'a str)],
+    /// Other clients' options, which the store reads or has reason to pass over.
+    pub borrowed: &'a [&'a str],
+}
+
 /// A URL's parts, percent-decoded. Empty ones are `None`.
 #[derive(Clone)]
 pub(crate) struct Url {
@@ -32,7 +43,7 @@ pub(crate) struct Host {
 
 impl Url {
     /// Splits `url`, and refuses any option that is not in `known`.
-    pub fn parse(url: &str, known: &[&str]) -> Result<Self> {
+    pub fn parse(url: &str, known: Known<'_>) -> Result<Self> {
         if url.len() > LONGEST {
             return Err(Error::argument(format!("the store's URL is longer than {LONGEST} bytes")));
         }
@@ -51,14 +62,34 @@ impl Url {
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (hosts, path) = rest.split_once('/').unwrap_or((rest, ""));
         let part = |text: &str| (!text.is_empty()).then(|| decode(text)).transpose();
-        Ok(Self {
+        let mut url = Self {
             scheme: scheme.into(),
             user: part(user)?,
             password: part(password)?,
             hosts: hosts.split_terminator(',').map(Host::parse).collect::<Result<_>>()?,
             path: part(path)?,
-            options: options(query, &[known, &[FAILOVER]].concat())?,
-        })
+            options: options(query, known)?,
+        };
+        for (alias, name) in known.aliases {
+            url.rename(alias, name)?;
+        }
+        Ok(url)
+    }
+
+    /// Reads the option `alias` as `name`.
+    pub fn rename(&mut self, alias: &str, name: &str) -> Result<()> {
+        if self.option(alias).zip(self.option(name)).is_some_and(|(one, other)| one != other) {
+            return Err(differ(alias, name));
+        }
+        for (given, _) in self.options.iter_mut().filter(|(given, _)| given == alias) {
+            *given = name.into();
+        }
+        Ok(())
+    }
+
+    /// What an option stands for among `choices`, if it is given.
+    pub fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+        self.option(name).map(|given| choose(name, given, choices)).transpose()
     }
 
     /// The last value given for an option.
@@ -68,7 +99,7 @@ impl Url {
 
     /// Whether the store is said to keep every write through a failover.
     pub fn is_lossless(&self) -> Result<bool> {
-        self.option(FAILOVER).map_or(Ok(false), |given| choose(FAILOVER, given, &[("lossless", true)]))
+        Ok(self.choice(FAILOVER, &[("lossless", ())])?.is_some())
     }
 
     /// The URL without its password or options, for messages.
@@ -121,17 +152,23 @@ pub(crate) fn choose<T: Copy>(option: &str, given: &str, choices: &[(&str, T)]) 
     })
 }
 
-fn options(query: &str, known: &[&str]) -> Result<Vec<(String, String)>> {
+pub(crate) fn differ(one: &str, other: &str) -> Error {
+    Error::argument(format!("the store's {one} and {other} differ")).with_help("give one of them")
+}
+
+fn options(query: &str, known: Known<'_>) -> Result<Vec<(String, String)>> {
+    let own = [known.own, &[FAILOVER]].concat();
     let mut options: Vec<(String, String)> = Vec::new();
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
         let (name, value) = pair.split_once('=').ok_or_else(|| malformed("has an option with no ="))?;
         let name = decode(name)?;
-        if !known.contains(&name.as_str()) {
+        let is_alias = known.aliases.iter().any(|(alias, _)| *alias == name);
+        if !is_alias && !own.contains(&name.as_str()) && !known.borrowed.contains(&name.as_str()) {
             // It could be the tail of a password that has an & in it.
             let secret = options.iter().any(|(earlier, _)| earlier.contains("password"));
             let shown = if secret { "after the password".into() } else { format!("{name:?}") };
             return Err(Error::argument(format!("the store's URL has an unknown option {shown}"))
-                .with_help(format!("the options are: {}", known.join(", "))));
+                .with_help(format!("the options are: {}", own.join(", "))));
         }
         options.push((name, decode(value)?));
     }
@@ -158,7 +195,8 @@ fn malformed(fault: &str) -> Error {
 mod tests {
     use super::*;
 
-    const KNOWN: &[&str] = &["mode", "password"];
+    const KNOWN: Known<'_> =
+        Known { own: &["mode", "password"], aliases: &[("way", "mode")], borrowed: &["pool"] };
 
     #[test]
     fn a_url_is_split_and_decoded() {
@@ -194,6 +232,7 @@ mod tests {
             ("x://h/%zz", "hex digits"),
             ("x://h/%00", "not text"),
             ("x://h?mode", "no ="),
+            ("x://h?way=1&pool=2&mode=3", "way and mode differ"),
             ("x://h?mood=1", "unknown option \"mood\""),
             (&"x".repeat(LONGEST + 1), "longer"),
         ] {

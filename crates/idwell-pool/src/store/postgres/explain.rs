@@ -19,13 +19,15 @@ pub(super) fn explain(cause: &tokio_postgres::Error, settings: &Settings) -> Err
     if cause.is_closed() {
         return failed("the server closed the connection");
     }
-    // The client gives these two faults no type of their own.
+    // The client gives these faults no type of their own.
     match cause.source().map(ToString::to_string).as_deref() {
         Some("password missing") => {
             failed("the server wants a password, and none is given").with_help(PASSWORD)
         }
         Some("server does not support TLS") => failed("the server does not offer TLS")
             .with_help("turn on ssl in the server, or pass sslmode=disable"),
+        Some("server did not use channel binding") => failed("the server's login has no channel binding")
+            .with_help("channel_binding=require needs TLS, and a login by scram-sha-256"),
         Some(detail) => net::explain(cause).unwrap_or_else(|| failed(format!("{cause}: {detail}"))),
         None => failed(cause.to_string()),
     }
@@ -41,9 +43,13 @@ fn refused(refusal: &DbError, settings: &Settings) -> Error {
         SqlState::PROTOCOL_VIOLATION if words.contains("authentication failed") => wrong_password(),
         SqlState::INVALID_AUTHORIZATION_SPECIFICATION => failed(format!("the login was refused: {words}"))
             .with_help("check the user, sslmode, sslcert and the server's pg_hba.conf"),
-        SqlState::INVALID_CATALOG_NAME | SqlState::INVALID_SCHEMA_NAME => {
-            failed(words).with_help("create it, or check the URL")
-        }
+        SqlState::INVALID_CATALOG_NAME => failed(words).with_help("create it, or check the URL"),
+        SqlState::INVALID_SCHEMA_NAME => failed(words).with_help(printable(&format!(
+            "a new schema is a new, empty store, so move any idwell table in use into it. To make it, run: \
+             CREATE SCHEMA {} AUTHORIZATION {}",
+            settings.schema,
+            role(settings)
+        ))),
         SqlState::INSUFFICIENT_PRIVILEGE => {
             let (role, schema) = (role(settings), &settings.schema);
             let grant = if refusal.parsed_severity() == Some(tokio_postgres::error::Severity::Fatal) {

@@ -1,41 +1,25 @@
 //! A URL and the environment, read as libpq reads them.
 
+mod service;
+mod sources;
+mod unsupported;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use idwell::{Error, Result};
 use postgres_protocol::escape::escape_identifier;
 use tokio_postgres::Config;
-use tokio_postgres::config::{ChannelBinding, SslMode};
+use tokio_postgres::config::ChannelBinding;
 
+use self::sources::Sources;
 use crate::store::net::tls::{Tls, Verify};
-use crate::store::net::url::{self, Host, Url, choose};
+use crate::store::net::url::Host;
 
 pub(super) const PORT: u16 = 5432;
 
 /// The server would cut a longer name short.
 const LONGEST_NAME: usize = 63;
-
-/// Each option, and the variable that stands in for it.
-const OPTIONS: [(&str, Option<&str>); 16] = [
-    ("host", Some("PGHOST")),
-    ("port", Some("PGPORT")),
-    ("dbname", Some("PGDATABASE")),
-    ("user", Some("PGUSER")),
-    ("password", Some("PGPASSWORD")),
-    ("passfile", Some("PGPASSFILE")),
-    ("sslmode", Some("PGSSLMODE")),
-    ("sslrootcert", Some("PGSSLROOTCERT")),
-    ("sslcert", Some("PGSSLCERT")),
-    ("sslkey", Some("PGSSLKEY")),
-    ("channel_binding", Some("PGCHANNELBINDING")),
-    ("connect_timeout", Some("PGCONNECT_TIMEOUT")),
-    ("application_name", Some("PGAPPNAME")),
-    ("options", Some("PGOPTIONS")),
-    // Only a primary will do, so a variable that points other programs at standbys is not for us.
-    ("target_session_attrs", None),
-    ("schema", None),
-];
 
 pub(super) struct Settings {
     pub name: String,
@@ -55,124 +39,31 @@ pub(super) struct Settings {
     pub is_lossless: bool,
 }
 
-struct Sources<'a> {
-    url: &'a Url,
-    environment: &'a dyn Fn(&str) -> Option<String>,
-}
-
-impl Sources<'_> {
-    /// The option, else `part` of the URL, else the option's variable.
-    fn or(&self, option: &str, part: Option<String>) -> Option<String> {
-        let variable = || (self.environment)(OPTIONS.iter().find(|(name, _)| *name == option)?.1?);
-        self.url.option(option).filter(|value| !value.is_empty()).map(String::from).or(part).or_else(variable)
-    }
-
-    fn get(&self, option: &str) -> Option<String> {
-        self.or(option, None)
-    }
-
-    fn choice<T: Copy>(&self, option: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
-        self.get(option).map(|given| choose(option, &given, choices)).transpose()
-    }
-
-    /// The file that an option names, else libpq's usual one if it is there.
-    fn file(&self, option: &str, usual: &str) -> Option<PathBuf> {
-        let usual =
-            || Some(PathBuf::from((self.environment)("HOME")?).join(usual)).filter(|path| path.exists());
-        self.get(option).map(PathBuf::from).or_else(usual)
-    }
-
-    fn hosts(&self) -> Result<Vec<Host>> {
-        let given = &self.url.hosts;
-        let names: Vec<String> = match self.url.option("host") {
-            None if given.iter().any(|host| !host.name.is_empty()) => {
-                given.iter().map(|host| host.name.clone()).collect()
-            }
-            _ => self.get("host").unwrap_or_default().split(',').map(String::from).collect(),
-        };
-        if names.iter().any(String::is_empty) {
-            return Err(Error::argument("the store's URL names no host").with_help(
-                "write postgres://HOST/DATABASE, pass ?host=FOLDER for a Unix socket, or set PGHOST",
-            ));
-        }
-        let port = |digits: &str| (!digits.is_empty()).then(|| url::port(digits)).transpose();
-        let ports: Vec<Option<u16>> = match self.url.option("port") {
-            None if given.iter().any(|host| host.port.is_some()) => {
-                given.iter().map(|host| host.port).collect()
-            }
-            _ => self.get("port").unwrap_or_default().split(',').map(port).collect::<Result<_>>()?,
-        };
-        if ports.len() != 1 && ports.len() != names.len() {
-            return Err(Error::argument(format!(
-                "the store has {} hosts and {} ports",
-                names.len(),
-                ports.len()
-            ))
-            .with_help("give one port, or one for each host"));
-        }
-        Ok(names.into_iter().zip(ports.into_iter().cycle()).map(|(name, port)| Host { name, port }).collect())
-    }
-
-    fn tls(&self) -> Result<(SslMode, Tls)> {
-        let root = self.get("sslrootcert");
-        let is_system = root.as_deref() == Some("system");
-        let ca = self.file("sslrootcert", ".postgresql/root.crt").filter(|_| !is_system);
-        let if_possible = if ca.is_some() { Verify::Ca } else { Verify::Nothing };
-        let (strict, lax) = ((SslMode::Require, Verify::Full), (SslMode::Prefer, if_possible));
-        let modes = [
-            ("disable", (SslMode::Disable, Verify::Nothing)),
-            ("allow", lax),
-            ("prefer", lax),
-            ("require", (SslMode::Require, if_possible)),
-            ("verify-ca", (SslMode::Require, Verify::Ca)),
-            ("verify-full", strict),
-        ];
-        let (mode, verify) =
-            self.choice("sslmode", &modes)?.unwrap_or(if root.is_some() { strict } else { lax });
-        // Anyone can get a certificate from a public CA, so without the name such a check proves nothing.
-        if verify != Verify::Full && (is_system || verify == Verify::Ca && ca.is_none()) {
-            return Err(Error::argument("the system's CAs can be used only with sslmode=verify-full")
-                .with_help("pass sslmode=verify-full, or name the CA's file with sslrootcert"));
-        }
-        let cert = self.file("sslcert", ".postgresql/postgresql.crt");
-        let key = self.file("sslkey", ".postgresql/postgresql.key").filter(|_| cert.is_some());
-        Ok((mode, Tls { verify, ca, cert, key }))
-    }
-
-    fn connect_timeout(&self) -> Result<Duration> {
-        match self.get("connect_timeout").map_or(Ok(0), |seconds| seconds.parse::<i64>()) {
-            Ok(..=0) => Ok(Duration::MAX),
-            Ok(seconds) => Ok(Duration::from_secs(seconds.unsigned_abs())),
-            Err(_) => {
-                Err(Error::argument("the store's option connect_timeout is not a whole number of seconds"))
-            }
-        }
-    }
-}
-
 impl Settings {
     pub fn parse(url: &str, environment: &dyn Fn(&str) -> Option<String>) -> Result<Self> {
-        let url = Url::parse(url, &OPTIONS.map(|(name, _)| name))?;
+        let url = sources::parse_url(url)?;
         let sources = Sources { url: &url, environment };
         let hosts = sources.hosts()?;
         let user =
             sources.or("user", url.user.clone()).or_else(|| whoami::username().ok()).ok_or_else(|| {
                 Error::argument("the store's URL names no user")
-                    .with_help("write postgres://USER@HOST, or set PGUSER")
+                    .with_help("write postgres://USER@HOST/DATABASE?schema=idwell, or set PGUSER")
             })?;
         let database = sources.or("dbname", url.path.clone()).unwrap_or_else(|| user.clone());
-        let (mode, tls) = sources.tls()?;
+        let (mode, mut tls) = sources.tls()?;
         sources.choice("target_session_attrs", &[("read-write", ()), ("primary", ()), ("any", ())])?;
         let bindings = [
             ("disable", ChannelBinding::Disable),
             ("prefer", ChannelBinding::Prefer),
             ("require", ChannelBinding::Require),
         ];
+        let binding = sources.choice("channel_binding", &bindings)?.unwrap_or(ChannelBinding::Prefer);
+        if binding == ChannelBinding::Require {
+            tls.verify = tls.verify.max(Verify::Key);
+        }
 
         let mut config = Config::new();
-        config.user(&user).dbname(&database).ssl_mode(mode);
-        config
-            .channel_binding(sources.choice("channel_binding", &bindings)?.unwrap_or(ChannelBinding::Prefer));
+        config.user(&user).dbname(&database).ssl_mode(mode).channel_binding(binding);
         config.application_name(sources.get("application_name").unwrap_or_else(|| "idwell".into()));
         if let Some(options) = sources.get("options") {
             config.options(options);
@@ -185,7 +76,7 @@ impl Settings {
         let schema = escape_identifier(&schema);
         let mut shown = url.clone();
         (shown.user, shown.hosts, shown.path) = (Some(user.clone()), hosts.clone(), Some(database));
-        Ok(Self {
+        let settings = Self {
             name: shown.name(),
             hosts,
             user,
@@ -197,14 +88,17 @@ impl Settings {
             table: format!("{schema}.idwell"),
             schema,
             is_lossless: url.is_lossless()?,
-        })
+        };
+        unsupported::check(&sources, &settings)?;
+        Ok(settings)
     }
 
     /// What to say when the table has just been made.
     pub fn advice(&self) -> Option<String> {
         (self.schema == escape_identifier("public")).then(|| {
             "made the table public.idwell. A migration tool such as Alembic may drop a table that it does not know, \
-             and IDs would then repeat: exclude the table, or use a schema of its own with ?schema=NAME"
+             and IDs would then repeat. Exclude the table; or before any node runs, move it with CREATE SCHEMA idwell; \
+             ALTER TABLE public.idwell SET SCHEMA idwell, and add schema=idwell to the URL"
                 .into()
         })
     }
@@ -212,6 +106,8 @@ impl Settings {
 
 #[cfg(test)]
 mod tests {
+    use tokio_postgres::config::SslMode;
+
     use super::*;
 
     fn parse(url: &str, variables: &[(&str, &str)]) -> Result<Settings> {
@@ -240,6 +136,14 @@ mod tests {
             ("sslmode=verify-full", SslMode::Require, Verify::Full),
             ("sslrootcert=ca", SslMode::Require, Verify::Full),
             ("sslrootcert=system", SslMode::Require, Verify::Full),
+            ("channel_binding=require", SslMode::Prefer, Verify::Key),
+            ("ssl=true", SslMode::Require, Verify::Nothing),
+            ("ssl=true&sslmode=verify-full", SslMode::Require, Verify::Full),
+            ("ssl=verify-ca&ssl-ca=ca&sslmode=prefer", SslMode::Require, Verify::Ca),
+            ("ssl=false", SslMode::Disable, Verify::Nothing),
+            ("sslmode=require&sslaccept=strict", SslMode::Require, Verify::Full),
+            ("sslaccept=accept_invalid_certs", SslMode::Prefer, Verify::Nothing),
+            ("sslaccept=accept_invalid_certs&sslmode=verify-full", SslMode::Require, Verify::Full),
         ] {
             let settings = parse(&format!("postgres://u@h?{options}"), &[]).unwrap();
             assert_eq!((settings.config.get_ssl_mode(), settings.tls.verify), (mode, verify), "{options}");
@@ -257,6 +161,12 @@ mod tests {
             ("h?target_session_attrs=standby", "target_session_attrs"),
             ("h?connect_timeout=1s", "connect_timeout"),
             ("h?sslmod=require", "unknown option"),
+            ("h?search_path=ids", "unknown option"),
+            ("h?sslpassword=x", "unknown option"),
+            ("h?ssl=false&sslmode=require", "differ"),
+            ("h?sslaccept=strict&sslmode=disable", "differ"),
+            ("h?sslaccept=strict&sslcert=a&sslrootcert=b", "differ"),
+            ("h?sslaccept=lax", "sslaccept"),
         ] {
             let error = parse(&format!("postgres://u@{rest}"), &[]).err().unwrap();
             assert!(error.to_string().contains(cause), "{error}");

@@ -108,6 +108,22 @@ fn the_server_is_trusted_by_its_own_ca_alone() {
 }
 
 #[test]
+fn a_self_signed_certificate_is_trusted_as_its_own_ca() {
+    let (own, other) = (Certificates::self_signed(&["127.0.0.1"]), Certificates::self_signed(&["127.0.0.1"]));
+    let etcd = with_tls(&own, false);
+    assert_eq!(next(&tickets(&with_pool(&format!("{}?cacert={}", etcd.url(), own.ca)))), 1);
+    assert_names(&read_error(&format!("{}?cacert={}", etcd.url(), other.ca)), "name that very certificate");
+}
+
+#[test]
+fn a_gateway_whose_certificate_lacks_client_auth_is_explained() {
+    let certificates = Certificates::without_client_auth();
+    let etcd = with_tls(&certificates, true);
+    let url = with_identity(&format!("{}?cacert={}", etcd.url(), certificates.ca), &certificates);
+    assert_names(&read_error(&url), "lacks clientAuth");
+}
+
+#[test]
 fn the_wrong_scheme_is_named() {
     let certificates = Certificates::new();
     let (plain, secure) = (Etcd::start(), with_tls(&certificates, false));
