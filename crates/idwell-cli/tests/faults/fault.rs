@@ -3,11 +3,12 @@
 use std::net::TcpStream;
 use std::ops::Range;
 
-use idwell_testkit::{Etcd, Proxy, with_clock};
+use idwell_testkit::{Proxy, Server, with_clock};
 use rustix::process::Signal;
 
 use crate::fleet::{BUSY_TICKET_NODES, FLAKE_NODES, Fleet, TICKET_NODES, WINDOW, now_ms};
 use crate::node::idwell;
+use crate::site::Site;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
@@ -21,6 +22,7 @@ pub enum Fault {
     StoreKilled,
     StoreStopped,
     LeaderKilled,
+    LaggingReplicaPromoted,
 }
 
 /// A seeded source of choices: SplitMix64.
@@ -37,7 +39,7 @@ impl Dice {
 
 impl Fault {
     /// A fault of a node hits one that holds a slot, and one that issues tickets.
-    pub fn inject(self, fleet: &mut Fleet<'_>, dice: &mut Dice, cluster: Option<&Etcd>) {
+    pub fn inject(self, fleet: &mut Fleet, dice: &mut Dice) {
         let holder = fleet.holder(dice.pick(FLAKE_NODES));
         let (any, busy) = (dice.pick(TICKET_NODES), dice.pick(BUSY_TICKET_NODES));
         // More than a window, so that a clock sees held slots as free, and far less than the drift allowed.
@@ -56,43 +58,58 @@ impl Fault {
             Self::BlackHole => isolate(fleet, holder, busy, Proxy::black_hole),
             Self::ClockAhead => {
                 [holder, any].into_iter().for_each(|node| fleet.replace(node, Signal::KILL, offset_ms));
-                // A clock that is further ahead may have the slots reserved beyond this one's time.
+                // A slot lapses by the store's clock too, so the fast node gets one only if the others let go.
+                let others: Vec<_> = FLAKE_NODES.filter(|&node| node != holder).collect();
+                others.iter().for_each(|&node| fleet.nodes[node].stop());
                 fleet.wait_until("a Snowflake comes from the future", |fleet| {
-                    let mut latest = fleet.nodes[FLAKE_NODES].iter().filter_map(|node| fleet.latest(node));
-                    latest.any(|(time, _)| time > now_ms())
+                    fleet.latest(&fleet.nodes[holder]).is_some_and(|(time, _)| time > now_ms())
                 });
+                others.iter().for_each(|&node| fleet.nodes[node].signal(Signal::CONT));
             }
             Self::ClockBehind => {
                 // SIGTERM gives the slot back, so the slow clock finds it free and its present already used.
                 [holder, any].into_iter().for_each(|node| fleet.replace(node, Signal::TERM, -offset_ms));
-                assert_far_clock_is_refused(&fleet.server.url());
+                assert_far_clock_is_refused(&fleet.site.server().url());
             }
             Self::StoreKilled => {
-                fleet.server.kill();
+                fleet.site.server().kill();
                 assert!(
-                    fleet.server.ports().iter().all(|&port| TcpStream::connect(("127.0.0.1", port)).is_err())
+                    fleet
+                        .site
+                        .server()
+                        .ports()
+                        .iter()
+                        .all(|&port| TcpStream::connect(("127.0.0.1", port)).is_err())
                 );
                 await_silence(fleet);
-                fleet.server.revive();
+                fleet.site.server().revive();
             }
             Self::StoreStopped => {
-                fleet.server.pause();
+                fleet.site.server().pause();
                 await_silence(fleet);
-                fleet.server.resume();
+                fleet.site.server().resume();
             }
             Self::LeaderKilled => {
-                let cluster = cluster.expect("only a cluster has a leader");
+                let Site::Etcd(cluster) = &fleet.site else { panic!("only a cluster has a leader") };
                 let leader = cluster.leader();
-                fleet.server.members()[leader].kill();
+                cluster.members()[leader].kill();
                 assert_ne!(cluster.leader(), leader);
                 fleet.await_issuing();
-                fleet.server.revive();
+                fleet.site.server().revive();
+            }
+            Self::LaggingReplicaPromoted => {
+                let replica = fleet.site.lagging_replica();
+                fleet.await_issuing();
+                fleet.site.fail_over_to(replica);
+                let port = fleet.site.server().port();
+                fleet.nodes.iter().for_each(|node| node.network(|proxy| proxy.point_at(port)));
+                fleet.skip_lost_tickets();
             }
         }
     }
 }
 
-fn isolate(fleet: &mut Fleet<'_>, holder: usize, busy: usize, harm: fn(&Proxy)) {
+fn isolate(fleet: &mut Fleet, holder: usize, busy: usize, harm: fn(&Proxy)) {
     let victims = [holder, busy].map(|node| (node, fleet.nodes[node].harmed()));
     victims.iter().for_each(|&(node, _)| fleet.nodes[node].network(harm));
     fleet.wait_until("the nodes' traffic is hit", |fleet| {
@@ -103,7 +120,7 @@ fn isolate(fleet: &mut Fleet<'_>, holder: usize, busy: usize, harm: fn(&Proxy)) 
 }
 
 /// Without the store, every span must run out.
-fn await_silence(fleet: &mut Fleet<'_>) {
+fn await_silence(fleet: &mut Fleet) {
     fleet.wait_until("Snowflakes cease", |fleet| {
         let before = fleet.counts()[0];
         std::thread::sleep(WINDOW);

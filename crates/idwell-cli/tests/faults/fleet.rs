@@ -9,29 +9,29 @@ use serde_json::Value;
 
 use crate::ledger::Printed;
 use crate::node::{Node, Role, idwell};
+use crate::site::Site;
 
 /// Short, so that a brief fault outlasts a reservation.
 pub const WINDOW: Duration = Duration::from_millis(500);
 const EPOCH_MS: i64 = 1_735_689_600_000;
 
 /// Three nodes share two slots, so one always waits to take over.
-const FLAKES: Role = Role { arguments: "pool:flakes", rest: Duration::ZERO, offset_ms: 0 };
-const TICKETS: Role = Role { arguments: "pool:tickets", rest: Duration::from_millis(10), offset_ms: 0 };
+const FLAKES: Role = Role::flakes("pool:flakes");
 const ROLES: [Role; 6] = [
     FLAKES,
     FLAKES,
     FLAKES,
-    Role { arguments: "pool:tickets --block 1", ..TICKETS },
-    Role { arguments: "pool:tickets --block 10k", ..TICKETS },
-    TICKETS,
+    Role::tickets("pool:tickets --block 1"),
+    Role::tickets("pool:tickets --block 10k"),
+    Role::tickets("pool:tickets"),
 ];
 pub const FLAKE_NODES: Range<usize> = 0..3;
 pub const TICKET_NODES: Range<usize> = 3..6;
 /// The ticket nodes whose blocks are so small that they need the store all the time.
 pub const BUSY_TICKET_NODES: Range<usize> = 3..5;
 
-pub struct Fleet<'a> {
-    pub server: &'a dyn Server,
+pub struct Fleet {
+    pub site: Site,
     pub nodes: Vec<Node>,
     sequence_bits: u32,
     /// What the ended processes printed: Snowflakes, then tickets.
@@ -55,14 +55,15 @@ fn pool(server: &dyn Server, line: &str) -> Value {
     serde_json::from_slice(&answer).unwrap()
 }
 
-impl<'a> Fleet<'a> {
+impl Fleet {
     /// Holders use every tick from its first number on, so two spans that overlap show as repeats.
-    pub fn start(server: &'a dyn Server, sequence_bits: u32) -> Self {
+    pub fn start(site: Site, sequence_bits: u32) -> Self {
+        let server = site.server();
         let layout = format!("time:41,worker:1,sequence:{sequence_bits},epoch=2025-01-01");
         pool(server, &format!("create flakes {layout} --window {}ms", WINDOW.as_millis()));
         pool(server, "create tickets ticket");
         let nodes = ROLES.iter().enumerate().map(|(index, &role)| Node::start(server, role, index)).collect();
-        Self { server, nodes, sequence_bits, ended: Default::default() }
+        Self { site, nodes, sequence_bits, ended: Default::default() }
     }
 
     #[track_caller]
@@ -77,7 +78,16 @@ impl<'a> Fleet<'a> {
     pub fn replace(&mut self, index: usize, signal: Signal, offset_ms: i64) {
         let ended = &mut self.ended[usize::from(TICKET_NODES.contains(&index))];
         ended.push(self.nodes.remove(index).end(signal));
-        self.nodes.insert(index, Node::start(self.server, Role { offset_ms, ..ROLES[index] }, ended.len()));
+        self.nodes
+            .insert(index, Node::start(self.site.server(), Role { offset_ms, ..ROLES[index] }, ended.len()));
+    }
+
+    /// Does what an operator must once the store has lost tickets: each of their nodes has then given up.
+    pub fn skip_lost_tickets(&mut self) {
+        self.ended[1].extend(self.nodes.drain(TICKET_NODES).map(|mut node| node.await_stop()));
+        let server = self.site.server();
+        pool(server, "advance tickets --skip 1000000M");
+        self.nodes.extend(TICKET_NODES.map(|index| Node::start(server, ROLES[index], index)));
     }
 
     /// The time and the slot of a node's latest Snowflake.
@@ -119,7 +129,7 @@ impl<'a> Fleet<'a> {
         self.wait_until("Snowflakes resume", |fleet| {
             fleet.nodes[FLAKE_NODES].iter().any(|node| fleet.is_renewed(node, since_ms))
         });
-        let next = &pool(self.server, "show tickets")["next_ticket"];
+        let next = &pool(self.site.server(), "show tickets")["next_ticket"];
         let next: u64 = next.as_u64().or_else(|| next.as_str()?.parse().ok()).unwrap();
         let before: Vec<_> = TICKET_NODES.map(|index| self.nodes[index].printed().count).collect();
         self.wait_until("tickets resume", |fleet| {

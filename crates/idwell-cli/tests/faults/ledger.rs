@@ -1,12 +1,16 @@
 //! Every ID that a pool's nodes printed, kept as runs of consecutive numbers.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 /// What one process printed.
 #[derive(Debug, Default)]
 pub struct Printed {
     runs: Vec<Range<u64>>,
     pub count: u64,
+    /// When its first and its latest output came.
+    pub heard: Option<Range<Instant>>,
+    pub longest_pause: Duration,
 }
 
 impl Printed {
@@ -16,6 +20,18 @@ impl Printed {
             Some(run) if run.end == id => run.end += 1,
             _ => self.runs.push(id..id + 1),
         }
+    }
+
+    /// Notes that output has just come.
+    pub fn hear(&mut self) {
+        let now = Instant::now();
+        let heard = self.heard.get_or_insert(now..now);
+        self.longest_pause = self.longest_pause.max(now - heard.end);
+        heard.end = now;
+    }
+
+    pub fn has_any_in(&self, ids: &Range<u64>) -> bool {
+        self.runs.iter().any(|run| run.start < ids.end && ids.start < run.end)
     }
 
     pub fn last(&self) -> Option<u64> {

@@ -6,16 +6,19 @@
 
 mod fault;
 mod fleet;
+#[allow(dead_code, reason = "it is shared with the failover tests")]
 mod ledger;
 mod node;
+mod site;
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use idwell_testkit::{Etcd, MariaDb, PgBouncer, Postgres, Server};
+use idwell_testkit::{Etcd, MariaDb, Postgres};
 
 use fault::{Dice, Fault};
 use fleet::Fleet;
+use site::Site;
 
 struct Form {
     /// Sets the rate of Snowflakes.
@@ -45,7 +48,7 @@ const FAULTS: [Fault; 7] = [
     Fault::StoreKilled,
 ];
 
-fn run(store: &str, server: &dyn Server, cluster: Option<&Etcd>) {
+fn run(store: &str, site: Site) {
     let form = match std::env::var("IDWELL_FAULT_RUN").as_deref() {
         Ok("long") => LONG,
         Ok("short") | Err(_) => SHORT,
@@ -53,17 +56,19 @@ fn run(store: &str, server: &dyn Server, cluster: Option<&Etcd>) {
     };
     let seed = std::env::var("IDWELL_FAULT_SEED").map_or(1, |seed| seed.parse().expect("a seed is a number"));
     let (mut dice, began) = (Dice(seed), Instant::now());
-    let mut fleet = Fleet::start(server, form.sequence_bits);
+    let failover =
+        if matches!(site, Site::Etcd(_)) { Fault::LeaderKilled } else { Fault::LaggingReplicaPromoted };
+    let mut fleet = Fleet::start(site, form.sequence_bits);
     fleet.await_issuing();
 
     let (mut rounds, mut injected) = (0, BTreeMap::<Fault, usize>::new());
     while rounds < form.rounds || fleet.counts().iter().sum::<u64>() < form.ids {
-        let mut left = [&FAULTS, form.more_faults, cluster.map(|_| Fault::LeaderKilled).as_slice()].concat();
+        let mut left = [&FAULTS, form.more_faults, &[failover]].concat();
         while !left.is_empty() {
             let fault = left.swap_remove(dice.pick(0..left.len()));
             std::thread::sleep(Duration::from_millis(dice.pick(0..200) as u64));
             eprintln!("{store}, seed {seed}, at {:.1?}: {fault:?}", began.elapsed());
-            fault.inject(&mut fleet, &mut dice, cluster);
+            fault.inject(&mut fleet, &mut dice);
             fleet.await_issuing();
             *injected.entry(fault).or_default() += 1;
         }
@@ -88,21 +93,20 @@ fn run(store: &str, server: &dyn Server, cluster: Option<&Etcd>) {
 
 #[test]
 fn no_fault_repeats_an_id_on_postgres() {
-    run("PostgreSQL", &Postgres::start(), None);
+    run("PostgreSQL", Site::Postgres(Postgres::start()));
 }
 
 #[test]
 fn no_fault_repeats_an_id_through_pgbouncer() {
-    run("PgBouncer", &PgBouncer::start(Postgres::start()), None);
+    run("PgBouncer", Site::behind_pgbouncer(Postgres::start()));
 }
 
 #[test]
 fn no_fault_repeats_an_id_on_mariadb() {
-    run("MariaDB", &MariaDb::start(), None);
+    run("MariaDB", Site::MariaDb(MariaDb::primary(&[])));
 }
 
 #[test]
 fn no_fault_repeats_an_id_on_an_etcd_cluster() {
-    let cluster = Etcd::cluster(3);
-    run("etcd", &cluster, Some(&cluster));
+    run("etcd", Site::Etcd(Etcd::cluster(3)));
 }

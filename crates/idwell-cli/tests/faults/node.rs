@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use idwell_testkit::{Proxy, Server, with_clock};
+use idwell_testkit::{Proxy, Server, wait_until, with_clock};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
 use crate::ledger::Printed;
@@ -23,10 +23,24 @@ pub fn idwell(url: &str, line: &str) -> Command {
 #[derive(Clone, Copy, Debug)]
 pub struct Role {
     pub arguments: &'static str,
+    /// How long it waits for an ID before it gives up.
+    pub wait: &'static str,
+    /// What follows the store's URL.
+    pub options: &'static str,
     /// The pause after each read of its output, without which tickets would take all the processors.
     pub rest: Duration,
     /// How far its clock is ahead.
     pub offset_ms: i64,
+}
+
+impl Role {
+    pub const fn flakes(arguments: &'static str) -> Self {
+        Self { arguments, wait: "10m", options: "", rest: Duration::ZERO, offset_ms: 0 }
+    }
+
+    pub const fn tickets(arguments: &'static str) -> Self {
+        Self { rest: Duration::from_millis(10), ..Self::flakes(arguments) }
+    }
 }
 
 pub struct Node {
@@ -42,8 +56,8 @@ impl Node {
     pub fn start(server: &dyn Server, role: Role, first: usize) -> Self {
         let mut proxies: Vec<_> = server.ports().into_iter().map(Proxy::to).collect();
         proxies.rotate_left(first % server.members().len());
-        let url = server.url_at(&proxies.iter().map(Proxy::port).collect::<Vec<_>>());
-        let mut command = idwell(&url, &format!("gen {} -n 1000000M --wait 10m", role.arguments));
+        let url = server.url_at(&proxies.iter().map(Proxy::port).collect::<Vec<_>>()) + role.options;
+        let mut command = idwell(&url, &format!("gen {} -n 1000000M --wait {}", role.arguments, role.wait));
         if role.offset_ms != 0 {
             with_clock(&mut command, &format!("{:+}", role.offset_ms as f64 / 1000.0));
         }
@@ -90,6 +104,18 @@ impl Node {
         let (status, complaints) = (self.child.wait().unwrap(), self.complaints());
         assert_eq!(status.signal(), Some(signal.as_raw()), "{complaints}");
         assert!(!complaints.contains("panicked"), "{complaints}");
+        self.take_printed()
+    }
+
+    /// Waits until it gives up because its pool is stopped.
+    pub fn await_stop(&mut self) -> Printed {
+        wait_until("a node finds its pool stopped", || self.child.try_wait().unwrap().is_some());
+        let (status, complaints) = (self.child.wait().unwrap(), self.complaints());
+        assert!(status.code() == Some(3) && complaints.contains("pool advance"), "{status}: {complaints}");
+        self.take_printed()
+    }
+
+    fn take_printed(&mut self) -> Printed {
         self.reader.take().unwrap().join().unwrap();
         std::mem::take(&mut self.printed())
     }
@@ -113,6 +139,7 @@ fn read(output: ChildStdout, rest: Duration, printed: &Mutex<Printed>) {
     let (mut output, mut id) = (BufReader::with_capacity(16 << 10, output), 0);
     while let bytes @ [_, ..] = output.fill_buf().unwrap() {
         let mut printed = printed.lock().unwrap();
+        printed.hear();
         for &byte in bytes {
             match byte {
                 b'0'..=b'9' => id = id * 10 + u64::from(byte - b'0'),
