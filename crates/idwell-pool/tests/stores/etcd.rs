@@ -82,7 +82,10 @@ fn keys_lie_under_the_prefix_that_the_path_names() {
     assert!(connect(&other).unwrap().pools().unwrap().is_empty());
     with_pool(&other);
     let keys = etcd.etcdctl(&["get", "", "--prefix", "--keys-only"]);
-    assert_eq!(keys.split_whitespace().collect::<Vec<_>>(), ["idwell/pool/p", "team/ids/pool/p"]);
+    assert_eq!(
+        keys.split_whitespace().collect::<Vec<_>>(),
+        ["idwell/history", "idwell/pool/p", "team/ids/history", "team/ids/pool/p"]
+    );
 }
 
 #[test]
@@ -189,7 +192,8 @@ fn a_swap_whose_reply_is_lost_is_an_error_and_is_not_sent_again() {
             server.write_all(&request[..length]).ok();
         }
     });
-    let store = connect(&etcd.url_at(&[relay, relay])).unwrap();
+    // With no history to record, the first swap is the pool's.
+    let store = connect(&format!("{}?failover=lossless", etcd.url_at(&[relay, relay]))).unwrap();
     assert_names(&create(&store).unwrap_err(), "closed the connection");
     assert_eq!(store.pools().unwrap().len(), 1);
     assert_eq!(swaps.load(Ordering::SeqCst), 1);
@@ -242,7 +246,8 @@ fn another_kind_of_server_does_not_read_as_an_empty_store() {
 fn the_date_header_is_the_store_s_clock() {
     let layout: Layout = "time:41,worker:10,sequence:12,epoch=2025-01-01".parse().unwrap();
     let refusal = |head| {
-        let store = connect(&answering(head, r#"{"header":{}}"#)).unwrap();
+        // This server keeps nothing, so it is not asked to record a history.
+        let store = connect(&(answering(head, r#"{"header":{}}"#) + "?failover=lossless")).unwrap();
         store.create("p", &layout.clone().into(), &PoolOptions::new()).unwrap_err()
     };
     let error = refusal("HTTP/1.1 200 OK\r\ndate: Sun, 09 Sep 2001 01:46:40 GMT");

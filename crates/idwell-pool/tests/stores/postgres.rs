@@ -199,7 +199,8 @@ fn a_cancelled_wait_for_a_standby_is_no_acknowledgement() {
         &["synchronous_standby_names=absent", "synchronous_commit=off", "client_min_messages=error"];
     let server = Postgres::start_with(PostgresOptions { settings, ..Default::default() });
     server.sql("SET ROLE idwell; CREATE TABLE idwell (key text PRIMARY KEY, value text NOT NULL)");
-    let store = connect(&server.url()).unwrap();
+    // With no history to record, the first write is the pool's.
+    let store = connect(&format!("{}?failover=lossless", server.url())).unwrap();
     let cancelled = |write: &(dyn Fn() -> Result<()> + Sync)| {
         thread::scope(|scope| {
             let writer = scope.spawn(write);
