@@ -114,7 +114,7 @@ fn opening_is_tried_again_for_as_long_as_the_wait_allows() {
     let proxy = Proxy::to(server.port());
     let store = format!("--store {}", server.url_at(&[proxy.port()]));
     let created = home.run(&format!("pool create invoices ticket {store}"));
-    assert!(created.stderr.contains("?schema="), "{created:?}");
+    assert!(created.stderr.contains("schema=idwell"), "{created:?}");
     proxy.cut();
     home.run(&format!("gen pool:invoices --wait 0s {store}")).assert_refused(3, "store");
     let before = proxy.connections();
