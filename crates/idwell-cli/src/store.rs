@@ -110,7 +110,7 @@ pub struct Leasing {
     /// Lease N slots, to pass one slot's cap; order then holds only within each
     #[arg(long, value_name = "N")]
     pub slots: Option<usize>,
-    /// The longest wait for a slot or the store [default: 5s]
+    /// The longest wait to reach the store, and then for a slot or a block [default: 5s]
     #[arg(long, value_name = "DURATION", value_parser = args::duration)]
     pub wait: Option<Duration>,
     /// Reserve tickets N at a time; 1 keeps the whole fleet in order [default: sized to the demand]

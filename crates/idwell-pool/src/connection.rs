@@ -188,12 +188,14 @@ impl Connection {
     }
 }
 
-/// Runs `attempt` once, and again while the store is at fault and `wait` has not passed.
+/// Runs `attempt` once, and again while the store has a fault that may pass, and `wait` has not passed.
 fn persist<T>(wait: Duration, attempt: impl Fn() -> Result<T>) -> Result<T> {
     let (start, mut pause) = (Instant::now(), RETRY / 2);
     loop {
         match (attempt(), wait.saturating_sub(start.elapsed())) {
-            (Err(error), left) if error.kind() == ErrorKind::Store && !left.is_zero() => {
+            (Err(error), left)
+                if error.kind() == ErrorKind::Store && !error.is_lasting() && !left.is_zero() =>
+            {
                 // The jitter keeps a fleet that started together from coming back in step.
                 std::thread::sleep(left.min(pause + pause * (random_u64() % 256) as u32 / 256));
                 pause = (2 * pause).min(4 * RETRY);

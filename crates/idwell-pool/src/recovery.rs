@@ -3,7 +3,7 @@
 use std::fmt;
 
 use idwell::internal::{check_pool_name, printable, rough};
-use idwell::{Error, ErrorKind, Result, Timestamp};
+use idwell::{Error, Result, Timestamp};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::protocol::{advance, catalog, standing};
@@ -41,13 +41,10 @@ impl Connection {
     /// Whether a generator that opened the pool `name` now could issue. It uses up no ID and holds no slot.
     ///
     /// # Errors
-    /// [`NotFound`](ErrorKind::NotFound) if there is no such pool. Any other fault is in [`PoolCheck::ready`].
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for a name that no pool can have. Any other fault, such as a
+    /// pool that is missing, is in [`PoolCheck::ready`].
     pub fn check(&self, name: &str) -> Result<PoolCheck> {
-        check_pool_name(name)?;
-        match self.read(name) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Err(error),
-            pool => Ok(self.check_one(name.into(), pool)),
-        }
+        check_pool_name(name).map(|()| self.check_one(name.into(), self.read(name)))
     }
 
     /// As [`check`](Self::check), for every pool.
@@ -86,8 +83,9 @@ impl Connection {
     /// twice its drift. Running generators notice at their next renewal, or for tickets within 10 s.
     ///
     /// # Errors
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for tickets with neither option, Snowflakes with `skip`, or
-    /// a Snowflake more than a day ahead; [`Clock`](ErrorKind::Clock) if this clock is far from the store's; and
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for tickets with neither option, a stopped
+    /// pool that `past` alone would not move, Snowflakes with `skip`, or
+    /// a Snowflake more than a day ahead; [`Clock`](crate::ErrorKind::Clock) if this clock is far from the store's; and
     /// those of [`pool`](Self::pool).
     pub fn advance_with(&self, name: &str, options: &AdvanceOptions) -> Result<Advanced> {
         let pool = self.read(name)?;
@@ -120,7 +118,11 @@ impl Connection {
 
     fn advance_one(&self, name: &str, options: &AdvanceOptions) -> Result<Advanced> {
         let has_changed = run(advance::advance(&self.host, name, options))?;
-        Ok(Advanced { pool: self.describe(&run(catalog::read(&self.host, name))?)?, has_changed })
+        let pool = run(catalog::read(&self.host, name)).and_then(|pool| self.describe(&pool));
+        let unshown = |error: Error| {
+            error.within("it was advanced, but cannot be shown").with_help("run: idwell pool check")
+        };
+        Ok(Advanced { pool: pool.map_err(unshown)?, has_changed })
     }
 }
 

@@ -20,8 +20,7 @@ def file_store() -> idwell.Connection:
 def test_a_check_uses_up_nothing(file_store: idwell.Connection) -> None:
     assert file_store.check_all() == [idwell.PoolCheck(name, None, None, None) for name in ("invoices", "orders")]
     assert file_store.open("invoices").generate() == 1
-    with pytest.raises(idwell.NotFound):
-        file_store.check("absent")
+    assert isinstance(file_store.check("absent").error, idwell.NotFound)
 
 
 def test_a_loss_stops_the_pool_until_all_are_advanced(file_store: idwell.Connection) -> None:

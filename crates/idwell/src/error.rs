@@ -66,6 +66,7 @@ struct Details {
     message: String,
     help: Option<String>,
     retry_after: Option<Duration>,
+    is_lasting: bool,
 }
 
 impl Error {
@@ -87,7 +88,13 @@ impl Error {
     #[doc(hidden)]
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), help: None, retry_after: None }))
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            help: None,
+            retry_after: None,
+            is_lasting: false,
+        }))
     }
 
     #[doc(hidden)]
@@ -110,6 +117,18 @@ impl Error {
     pub fn with_retry_after(mut self, wait: Duration) -> Self {
         self.0.retry_after = Some(wait);
         self
+    }
+
+    /// Marks a fault that only a person can mend, such as a wrong password.
+    #[doc(hidden)]
+    pub fn lasting(mut self) -> Self {
+        self.0.is_lasting = true;
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn is_lasting(&self) -> bool {
+        self.0.is_lasting
     }
 
     #[doc(hidden)]

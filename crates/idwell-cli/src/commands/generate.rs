@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use idwell::{Error, Kind, Maker, Seeded};
 use idwell_pool::Generator;
@@ -105,14 +106,14 @@ impl Args {
             .iter()
             .fold(self.leasing.options(), |options, (name, value)| options.field(name, *value));
 
-        // The lock is held while the generator opens, so an early interrupt waits for it, and then closes it.
+        // The lock is held while the generator opens, so an early interrupt waits a while for it, and then closes it.
         let shared = Arc::new(Mutex::new(None::<Generator>));
         let mut opened = shared.lock().unwrap_or_else(PoisonError::into_inner);
         let progress = Progress::of_ids(count);
         let (erase, to_close) = (progress.eraser(), Arc::clone(&shared));
         interrupt::on_signal(move || {
             erase();
-            to_close.lock().unwrap_or_else(PoisonError::into_inner).iter().for_each(close);
+            close_once_open(&to_close);
         });
         let generator =
             opened.insert(self.store.with(|store| store.open_with(&self.kind, &options))?).clone();
@@ -160,6 +161,17 @@ fn print_seeded(mut ids: Seeded, count: u64) -> Result {
         }
         Ok(most)
     })
+}
+
+/// An opening that takes longer is waiting for a store that is away, and so holds nothing to give back.
+fn close_once_open(generator: &Mutex<Option<Generator>>) {
+    let start = Instant::now();
+    while start.elapsed() < Duration::from_secs(2) {
+        match generator.try_lock() {
+            Ok(opened) => return opened.iter().for_each(close),
+            Err(_) => std::thread::sleep(Duration::from_millis(1)),
+        }
+    }
 }
 
 /// The IDs printed are good whether or not the rest goes back.

@@ -1,5 +1,8 @@
 //! `pool check` and `pool advance`, and stores that are restored, locked or partly unreadable.
 
+use idwell_testkit::{Postgres, Proxy, Server, wait_until};
+use rustix::process::{Pid, Signal, kill_process};
+
 use crate::support::{Home, wait};
 
 fn with_two_pools() -> Home {
@@ -20,7 +23,13 @@ fn a_check_uses_up_nothing_and_an_empty_store_is_not_healthy() {
     assert_eq!(home.run("pool check").lines(), ["pool:invoices  ready", "pool:orders  ready"]);
     assert_eq!(home.run("gen pool:invoices").numbers(), [1]);
     assert!(home.run("pool list").lines()[2].contains("0 of 1024"));
-    home.run("pool check orders absent").assert_refused(2, "no pool \"absent\"");
+    let check = home.run("pool check orders absent");
+    assert_eq!(check.status, Some(3));
+    assert!(
+        check.stdout.contains("pool:orders  ready") && check.stdout.contains("no pool \"absent\""),
+        "{check:?}"
+    );
+    home.run("pool check --store sqlite:absent.db").assert_refused(3, "no such file");
 }
 
 #[test]
@@ -55,6 +64,7 @@ fn advancing_all_reaches_unnamed_pools_and_changes_nothing_if_it_refuses() {
     let snowflake = home.run("gen discord").numbers()[0];
     home.run("pool advance --all").assert_refused(2, "--skip");
     home.run(&format!("pool advance --all --past {snowflake}")).assert_refused(2, "may be a Snowflake");
+    home.run("pool advance --all --past 175928847299117063").assert_refused(2, "may be a Snowflake");
     home.run("pool advance orders --all").assert_refused(2, "--all");
     home.run("pool advance").assert_refused(2, "NAME");
     assert_eq!(home.run("pool check").lines().len(), 3);
@@ -108,8 +118,6 @@ fn opening_gets_one_full_attempt_with_no_wait() {
 
 #[test]
 fn opening_is_tried_again_for_as_long_as_the_wait_allows() {
-    use idwell_testkit::{Postgres, Proxy, Server, wait_until};
-
     let (home, server) = (Home::new(), Postgres::start());
     let proxy = Proxy::to(server.port());
     let store = format!("--store {}", server.url_at(&[proxy.port()]));
@@ -122,4 +130,15 @@ fn opening_is_tried_again_for_as_long_as_the_wait_allows() {
     wait_until("it has tried several times", || proxy.connections() > before + 3);
     proxy.heal();
     assert_eq!(wait(patient).numbers(), [1]);
+
+    // A login that is refused would be refused again, and might lock the account.
+    let (before, wrong) = (proxy.connections(), store.replace(idwell_testkit::PASSWORD, "wrong"));
+    home.run(&format!("gen pool:invoices --wait 2m {wrong}")).assert_refused(3, "password");
+    assert_eq!(proxy.connections(), before + 1);
+
+    proxy.cut();
+    let stuck = home.command(&format!("gen pool:invoices --wait 1h {store}")).spawn().unwrap();
+    wait_until("it is trying", || proxy.connections() > before + 2);
+    kill_process(Pid::from_child(&stuck), Signal::TERM).unwrap();
+    assert_eq!(wait(stuck).status, None, "it should end by the signal");
 }

@@ -8,6 +8,9 @@ use super::{Host, RACES, catalog, check_offset, lost_races, random_name, read_sl
 use crate::AdvanceOptions;
 use crate::record::{self, LIMIT, Pool, Slot};
 
+/// Few counters get this far, and few Snowflakes are this small.
+const LIKELY_SNOWFLAKE: u64 = 1 << 40;
+
 /// Refuses options that cannot advance `pool`. Otherwise returns the floor that `past` asks for, or zero.
 pub(crate) fn check(pool: &Pool, options: &AdvanceOptions, now: Timestamp) -> Result<u64> {
     if pool.layout.is_none() && options.past.is_none() && options.skip.is_none() {
@@ -24,8 +27,9 @@ pub(crate) fn check_all(pools: &[&Pool], options: &AdvanceOptions, now: Timestam
     let tickets = pools.iter().find(|pool| pool.layout.is_none());
     for pool in pools {
         let floor = check(pool, options, now)?;
+        let may_be_snowflake = floor > pool.record.first_floor || options.past > Some(LIKELY_SNOWFLAKE);
         // A floor never comes down, and a Snowflake as a ticket would use up a good part of all there are.
-        if let Some(tickets) = tickets.filter(|_| pool.layout.is_some() && floor > pool.record.first_floor) {
+        if let Some(tickets) = tickets.filter(|_| pool.layout.is_some() && may_be_snowflake) {
             return Err(Error::argument(format!(
                 "the ID to be past may be a Snowflake of {}, and {} would jump to it too",
                 pool.title(),
@@ -37,30 +41,38 @@ pub(crate) fn check_all(pools: &[&Pool], options: &AdvanceOptions, now: Timestam
     Ok(())
 }
 
+/// What an advance does to a pool.
+struct Step {
+    floor: u64,
+    /// Whether the operator has answered for any tickets that the store may have lost.
+    is_vouched: bool,
+    has_changed: bool,
+}
+
 /// Gives a pool a new identity and a higher floor. Returns false if it issues just what it would have.
 pub(crate) async fn advance(host: &impl Host, name: &str, options: &AdvanceOptions) -> Result<bool> {
     let mut races = 0;
-    let (pool, view, has_changed) = loop {
+    let (pool, view, step) = loop {
         let old = catalog::read_text(host, name).await?;
         let mut pool = Pool::decode(name, &old)?;
         let past = check(&pool, options, host.now())?;
         let view = history::look(host).await?;
-        let (floor, has_changed) = match &pool.layout {
+        let step = match &pool.layout {
             Some(layout) => {
                 check_offset(host, &pool, &view)?;
                 let now = view.clock.as_ref().map_or_else(|| host.now(), |clock| clock.latest());
                 let floor = past.max(Bounds { pool: &pool, layout }.bar_from(now, &view) as u64);
-                (floor, floor > pool.record.floor)
+                Step { floor, is_vouched: false, has_changed: floor > pool.record.floor }
             }
-            None => ticket_floor(host, &pool, &view, past, options.skip.unwrap_or(0)).await?,
+            None => ticket_step(host, &pool, &view, past, options.skip).await?,
         };
-        pool.record.floor = pool.record.floor.max(floor);
+        pool.record.floor = pool.record.floor.max(step.floor);
         pool.record.identity = random_name(host);
-        if pool.is_strict() && view.era.is_some() {
+        if pool.is_strict() && step.is_vouched && view.era.is_some() {
             pool.record.confine_to(view.era_id());
         }
         if host.swap(record::pool_key(name), Some(old), record::encode(&pool.record)).await? {
-            break (pool, view, has_changed);
+            break (pool, view, step);
         }
         races += 1;
         if races == RACES {
@@ -69,21 +81,34 @@ pub(crate) async fn advance(host: &impl Host, name: &str, options: &AdvanceOptio
     };
     if pool.layout.is_none() {
         clear_slot(host, &pool).await?;
+    }
+    if step.is_vouched {
         witness::settle(host, &view, name, pool.record.floor).await?;
     }
-    Ok(has_changed)
+    Ok(step.has_changed)
 }
 
-/// A ticket pool's next floor, and whether that moves it on or lets it go on.
-async fn ticket_floor(
+async fn ticket_step(
     host: &impl Host,
     pool: &Pool,
     view: &View,
     past: u64,
-    skip: u64,
-) -> Result<(u64, bool)> {
+    skip: Option<u64>,
+) -> Result<Step> {
     let slot = read_slot(host, &pool.name, 0).await?;
-    let next = slot.end.max(pool.record.floor);
+    let (next, is_stopped) = (slot.end.max(pool.record.floor), witness::stop(pool, &slot, view).is_some());
+    // The largest ID in a database that has just lost writes is as stale as the store, and proves nothing.
+    if skip.is_none() && past <= next {
+        if is_stopped {
+            let message =
+                format!("{} is stopped, and already at {next}, so that ID moves it nowhere", pool.title());
+            return Err(Error::argument(message).with_help(
+                "the lost tickets are above it: pass --skip, or a higher --past; --skip 0 says that none were lost",
+            ));
+        }
+        return Ok(Step { floor: past, is_vouched: false, has_changed: false });
+    }
+    let skip = skip.unwrap_or(0);
     let skipped =
         next.checked_add(skip).filter(|&skipped| skip == 0 || skipped < LIMIT).ok_or_else(|| {
             Error::argument(format!(
@@ -92,7 +117,9 @@ async fn ticket_floor(
             ))
         })?;
     let floor = skipped.max(past);
-    Ok((floor, floor > next || witness::stop(pool, &slot, view).is_some()))
+    let has_changed =
+        floor > next || is_stopped || !witness::is_settled(host, view, &pool.name).await.unwrap_or(false);
+    Ok(Step { floor, is_vouched: true, has_changed })
 }
 
 /// A ticket generator reads the pool only after its swap fails, so the slot must change too. That ends any mark.

@@ -78,7 +78,11 @@ impl Bounds<'_> {
             rough(wait),
             now.plus(wait)
         );
-        let help = "wait: it skips the ticks that a lost reservation could cover, and then resumes by itself";
+        let help = if wait > 2 * self.reach(Duration::from_secs(1)) {
+            "that is longer than the usual pause: unless it was advanced past an ID of that time, correct the clock"
+        } else {
+            "wait: it skips the ticks that a lost reservation could cover, and then resumes by itself"
+        };
         Some(Error::new(ErrorKind::Clock, message).with_help(help).with_retry_after(wait))
     }
 }

@@ -18,7 +18,7 @@ pub(crate) async fn read(host: &impl Host, name: &str) -> Result<Pool> {
 pub(super) async fn read_text(host: &impl Host, name: &str) -> Result<String> {
     host.get(record::pool_key(name)).await?.ok_or_else(|| {
         Error::new(ErrorKind::NotFound, format!("the store has no pool {name:?}"))
-            .with_help(format!("check the name and the store, or run: idwell pool create {name} KIND"))
+            .with_help(format!("check the name and the store, or run: idwell pool create {name} KIND; add --past if it once existed"))
     })
 }
 

@@ -116,12 +116,14 @@ impl<H: Host> Lease<H> {
             return Ok(Some(self.held.insert(span).clone()));
         }
         // Whoever follows a holder starts at its end, so only a loss puts a lower one there.
-        let went_back = slot.end < span.end as u64;
-        if span.is_in(slot) && !went_back {
+        let is_lower = slot.end < span.end as u64;
+        if span.is_in(slot) && !is_lower {
             return Ok(Some(span));
         }
         // If the slot came from a later server than the history did, the next turn may keep the span.
-        history::confirm(&self.host, &self.view).await?;
+        let clock = history::confirm(&self.host, &self.view).await?;
+        // Nor does anyone follow a holder before its span has lapsed.
+        let went_back = is_lower || clock.is_some_and(|clock| self.bounds().is_running(span.end, &clock));
         self.owes_advance = went_back;
         self.drop_span(if went_back { "the store went backwards" } else { "another process has the slot" });
         Ok(None)

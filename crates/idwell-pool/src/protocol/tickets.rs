@@ -124,7 +124,11 @@ impl<H: Host> Tickets<H> {
                 let block = start..reserved.end;
                 tracing::debug!(pool = self.pool.name, start, end = block.end, "reserved tickets");
                 self.is_uncontested = self.acknowledged.as_ref().is_none_or(|last| last.text == slot.text);
-                (self.acknowledged, self.reached) = (Some(reserved), Reached::new(block.end, &self.view));
+                self.acknowledged = Some(reserved);
+                // An empty block stands in nobody's way: a give-back may rightly take the end below it.
+                if !block.is_empty() {
+                    self.reached = Reached::new(block.end, &self.view);
+                }
                 (self.viewed_at, self.is_failing) = (recent.or(Some(now)), false);
                 return Ok(block);
             }
@@ -213,17 +217,23 @@ impl<H: Host> Keep for Tickets<H> {
         // Give-backs, ours and then others', can rightly bring the end down to what was issued.
         let issued = if self.stock.is_made_to_order() { last.end } else { self.stock.issued_below() };
         self.host.memory().keep(&self.pool.name, self.reached.lowered_to(issued));
-        // From exactly the last acknowledged value: any other means that some later block stands above ours.
-        if let Some(unissued) = unissued
-            && swap_slot(&self.host, &self.pool.name, 0, &last, &Slot::new(unissued.start, None)).await?
-        {
-            tracing::debug!(pool = self.pool.name, from = unissued.start, "gave tickets back");
-            return Ok(());
+        let mut outcome = Ok(());
+        if let Some(unissued) = unissued {
+            // From exactly the last acknowledged value: any other means that some later block stands above ours.
+            match swap_slot(&self.host, &self.pool.name, 0, &last, &Slot::new(unissued.start, None)).await {
+                Ok(true) => {
+                    tracing::debug!(pool = self.pool.name, from = unissued.start, "gave tickets back");
+                    return Ok(());
+                }
+                Ok(false) => {}
+                // It may have happened all the same.
+                Err(error) => (self.reached, outcome) = (self.reached.lowered_to(issued), Err(error)),
+            }
         }
-        // The process may be about to end, and what it knows with it. There is nothing to give back if this fails.
+        // The process may be about to end, and what it knows with it. A failover may be just why the swap failed.
         if self.look().await.is_ok() {
             self.read().await.ok();
         }
-        Ok(())
+        outcome
     }
 }

@@ -190,6 +190,10 @@ pub(super) fn stop(pool: &Pool, slot: &Slot, view: &View) -> Option<Error> {
             printable(host),
             slot.end
         ),
+        (_, Some((trusted, era))) if *trusted != era.id && (trusted.is_empty() || era.changes == 0) => {
+            "it is strict, and the store has no record of the history under which it was created or advanced"
+                .into()
+        }
         (_, Some((trusted, era))) if *trusted != era.id => {
             format!("it is strict, and the store's history changed at {:.0}, as at a failover", era.since())
         }

@@ -178,6 +178,7 @@ fn unusable(cause: &dyn std::fmt::Display) -> Error {
         format!("the file cannot be opened or written: {}", printable(&cause.to_string())),
     )
     .with_help("its folder must exist, and both must be writable; or name another store")
+    .lasting()
 }
 
 fn explain(cause: rusqlite::Error) -> Error {
@@ -188,10 +189,12 @@ fn explain(cause: rusqlite::Error) -> Error {
         Some(ErrorCode::DiskFull) => {
             failed("the disk is full").with_help("free some space, or name another store")
         }
-        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
-            failed("another process keeps the file locked")
-                .with_help("look for one that is stopped, or an open sqlite3 shell")
-        }
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => failed(
+            "another process keeps the file locked",
+        )
+        .with_help(
+            "with many processes, raise --wait; or look for one that is stopped, or an open sqlite3 shell",
+        ),
         _ => unusable(&cause),
     }
 }

@@ -102,7 +102,9 @@ impl Lease {
     /// A pool's main generator stays, since its order and its readiness live in it, unless it is of no use.
     fn may_be_closed(&self) -> bool {
         let is_passing = |error: Error| matches!(error.kind(), ErrorKind::Store | ErrorKind::Clock);
-        self.is_pinned() || self.health().ready.is_err_and(|error| !is_passing(error))
+        let health = self.health();
+        // Closing one whose pool is stopped would end the alert, although the pool still waits for an operator.
+        self.is_pinned() || !health.is_stopped && health.ready.is_err_and(|error| !is_passing(error))
     }
 }
 

@@ -19,12 +19,12 @@ pub struct Check {
 impl Check {
     pub fn run(&self, store: &Connection, json: bool) -> Result {
         let checks = match &self.names[..] {
-            [] => store.check_all()?,
+            [] => store.check_all().map_err(unavailable)?,
             names => names.iter().map(|name| store.check(name)).collect::<idwell::Result<_>>()?,
         };
         // A table that was dropped looks just like this, and must not pass for healthy.
         if checks.is_empty() {
-            return Err(no_pools(store).with_kind(ErrorKind::Store).into());
+            return Err(unavailable(no_pools(store)).into());
         }
         for check in &checks {
             if json { output::show_json(check) } else { output::show(&verdict(check)) }?;
@@ -35,6 +35,11 @@ impl Check {
             Err(Failure::quiet(Status::Unavailable))
         }
     }
+}
+
+/// A check that cannot be made has failed, whatever the cause.
+fn unavailable(error: Error) -> Error {
+    error.with_kind(ErrorKind::Store)
 }
 
 fn verdict(check: &PoolCheck) -> String {

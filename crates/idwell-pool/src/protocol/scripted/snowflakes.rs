@@ -194,12 +194,26 @@ fn a_failover_in_the_middle_of_a_turn_does_not_cost_a_running_holder_its_span() 
 
 #[test]
 fn a_holder_that_sees_the_store_go_back_under_one_history_advances_the_pool() {
+    for is_overtaken in [false, true] {
+        let store = flake_store();
+        let backup = store.back_up();
+        let mut holder = Holder::claimed(&store);
+        store.records.replace(backup);
+        store.pass(1000);
+        if is_overtaken {
+            Holder::claimed(&store);
+        }
+        assert_fails(holder.turn(), ErrorKind::Clock, "was advanced");
+        assert_fails(Holder::new(&store).turn(), ErrorKind::Clock, "was advanced");
+    }
+}
+
+#[test]
+fn a_pause_that_no_advance_explains_names_the_clock() {
     let store = flake_store();
-    let backup = store.back_up();
-    let mut holder = Holder::claimed(&store);
-    store.records.replace(backup);
-    assert_fails(holder.turn(), ErrorKind::Clock, "was advanced");
-    assert_fails(Holder::new(&store).turn(), ErrorKind::Clock, "was advanced");
+    store.client().advance(AdvanceOptions::new()).unwrap();
+    store.pass(-86_400_000);
+    assert_fails(Holder::new(&store).turn(), ErrorKind::Clock, "correct the clock");
 }
 
 #[test]

@@ -161,7 +161,7 @@ fn with_no_witness_the_pool_goes_on_and_warns_until_it_is_advanced() {
     store.pass(ROLL_CALL_MS);
     let (standing, ready) = store.client().check();
     assert!(ready.is_ok() && standing.warning.is_some_and(|warning| warning.contains("--skip")));
-    store.client().advance(AdvanceOptions::new().skip(0)).unwrap();
+    assert!(store.client().advance(AdvanceOptions::new().skip(0)).unwrap());
     assert_eq!(store.client().check().0.warning, None);
 }
 
@@ -178,4 +178,63 @@ fn a_strict_pool_stops_at_every_change_of_history() {
         assert_stopped(store.client().seller(10).turn());
         assert!(store.client().advance(AdvanceOptions::new().skip(0)).unwrap());
     }
+}
+
+#[test]
+fn a_give_back_below_an_empty_reservation_is_no_loss() {
+    let store = ticket_store();
+    let (mut single, mut blocks) = (store.client().open(1), store.client().open(10));
+    store.is_read_only.set(true);
+    single.order().unwrap_err();
+    store.is_read_only.set(false);
+    single.turn().unwrap();
+    assert_eq!(blocks.take(6).len(), 6);
+    blocks.turn().unwrap();
+    blocks.close();
+    single.turn().unwrap();
+    assert_eq!(single.order().unwrap(), 7);
+}
+
+#[test]
+fn a_closing_generator_whose_give_back_fails_is_still_a_witness() {
+    let store = ticket_store();
+    let (backup, client, healing) = (store.back_up(), store.client(), Rc::clone(&store));
+    let mut witness = client.open(10);
+    assert_eq!(witness.take(3), [1, 2, 3]);
+    store.fail_over(&backup);
+    store.is_read_only.set(true);
+    client.before("time", move || healing.is_read_only.set(false));
+    assert_fails(run(witness.0.release()), ErrorKind::Store, "full");
+    assert_stopped(store.client().check().1);
+}
+
+#[test]
+fn a_give_back_that_was_not_acknowledged_is_no_loss() {
+    let store = ticket_store();
+    let mut seller = store.client().open(10);
+    assert_eq!(seller.take(3), [1, 2, 3]);
+    store.loses_next_acknowledgement.set(true);
+    run(seller.0.release()).unwrap_err();
+    assert_eq!(store.client().open(10).take(1), [4]);
+}
+
+#[test]
+fn an_id_that_the_pool_is_already_past_does_not_let_a_stopped_pool_go_on() {
+    let store = Script::with_pool(&Kind::Ticket, &PoolOptions::new().strict(true));
+    store.client().open(100);
+    store.fail_over(&store.back_up());
+    let stale = AdvanceOptions::new().past(100);
+    assert_fails(store.client().advance(stale), ErrorKind::InvalidArgument, "already at 101");
+    assert_stopped(store.client().check().1);
+}
+
+#[test]
+fn an_advance_that_changes_nothing_keeps_the_notice_and_the_evidence() {
+    let (store, mut witness) = after_a_loss();
+    store.client().check().1.unwrap_err();
+    store.pass(ROLL_CALL_MS);
+    store.client().open(100);
+    assert!(!store.client().advance(AdvanceOptions::new().past(5)).unwrap());
+    assert!(store.client().check().0.warning.is_some());
+    assert_stopped(witness.turn());
 }

@@ -165,7 +165,8 @@ pub async fn direct(
         assert!(world.time() < calm + RECOVERY, "{} nodes never issued again", nodes.len());
         world.sleep(50 * MS).await;
         if has_failovers && pool.layout.is_none() && is_stopped(&operator).await {
-            advance::advance(&operator, POOL, &how_far()).await.unwrap();
+            // It is refused if it would not move the pool, and the operator then tries another.
+            advance::advance(&operator, POOL, &how_far()).await.ok();
             world.count("advances after a stop", 1);
         }
         nodes.extract_if(.., |node| node.issued_at.get() > calm).for_each(|node| node.close());

@@ -90,7 +90,7 @@ impl Cluster {
                 match ended {
                     Some((_, index, Ok(answer))) => return Poll::Ready(Some(Ok((index, answer)))),
                     Some((_, _, Err(Fault { cause: Cause::Cluster, error }))) => {
-                        return Poll::Ready(Some(Err(error)));
+                        return Poll::Ready(Some(Err(error.lasting())));
                     }
                     Some((place, index, Err(fault))) => {
                         faults.borrow_mut()[index] = Some(fault.error);

@@ -20,6 +20,17 @@ const READ_ONLY_TRANSACTION: u16 = 1792;
 const READ_ONLY_MODE: u16 = 1836;
 const TLS_REQUIRED: u16 = 3159;
 
+/// What only a person can mend.
+const LASTING: [u16; 7] = [
+    DATABASE_DENIED,
+    LOGIN_DENIED,
+    NO_DATABASE,
+    TABLE_DENIED,
+    COLUMN_DENIED,
+    LOGIN_DENIED_WITHOUT_PASSWORD,
+    TLS_REQUIRED,
+];
+
 pub(super) fn code(cause: &mysql_async::Error) -> Option<u16> {
     if let Server(answer) = cause { Some(answer.code) } else { None }
 }
@@ -42,11 +53,13 @@ pub(super) fn explain(cause: &mysql_async::Error, login: &Opts) -> Error {
         Driver(DriverError::ConnectionClosed) => return failed("the server closed the connection"),
         Driver(DriverError::NoClientSslFlagFromServer) => {
             return failed("the server does not offer TLS")
-                .with_help("give it a certificate, or pass ssl-mode=DISABLED");
+                .with_help("give it a certificate, or pass ssl-mode=DISABLED")
+                .lasting();
         }
         Driver(DriverError::UnknownAuthPlugin { .. } | DriverError::CleartextPluginDisabled) => {
             return failed("the user logs in by a plugin that idwell lacks")
-                .with_help("use caching_sha2_password, mysql_native_password, ed25519 or parsec");
+                .with_help("use caching_sha2_password, mysql_native_password, ed25519 or parsec")
+                .lasting();
         }
         _ => return net::explain(cause).unwrap_or_else(|| failed(cause.to_string())),
     };
@@ -54,7 +67,7 @@ pub(super) fn explain(cause: &mysql_async::Error, login: &Opts) -> Error {
     let [user, database] = [login.user(), login.db_name()].map(|name| quoted(name.unwrap_or_default()));
     let grant =
         |rights| format!("run: GRANT {rights} ON {database}.idwell TO {user}@`%`, with its host for %");
-    match answer.code {
+    let error = match answer.code {
         LOGIN_DENIED | LOGIN_DENIED_WITHOUT_PASSWORD => failed(format!("wrong user or password: {said}"))
             .with_help(
                 "give the password in the URL or in MYSQL_PWD; the account may also require TLS or ssl-cert",
@@ -76,7 +89,8 @@ pub(super) fn explain(cause: &mysql_async::Error, login: &Opts) -> Error {
         READ_ONLY_TRANSACTION | READ_ONLY_MODE => read_only(),
         TLS_REQUIRED => failed("the server requires TLS").with_help("pass ssl-mode=VERIFY_IDENTITY"),
         code => failed(format!("the server answered with error {code}: {said}")),
-    }
+    };
+    if LASTING.contains(&answer.code) { error.lasting() } else { error }
 }
 
 fn quoted(name: &str) -> String {

@@ -29,7 +29,7 @@ pub(super) fn explain(error: &(dyn std::error::Error + 'static)) -> Option<Error
     let mut next = Some(error);
     while let Some(cause) = next {
         if let Some(cause) = cause.downcast_ref::<rustls::Error>() {
-            return Some(tls::explain(cause));
+            return Some(tls::explain(cause).lasting());
         }
         next = match cause.downcast_ref::<io::Error>() {
             // The `source` of an I/O error skips the error that it wraps.

@@ -108,6 +108,7 @@ fn unreadable(what: &str, path: &Path, cause: &pem::Error) -> Error {
         _ => failed(format!("{path} holds no {what}")),
     }
     .with_help("name a readable PEM file that is not encrypted")
+    .lasting()
 }
 
 pub(super) fn explain(cause: &rustls::Error) -> Error {

@@ -14,7 +14,11 @@ const PASSWORD: &str = "check the user, and the password in the URL, PGPASSWORD 
 
 pub(super) fn explain(cause: &tokio_postgres::Error, settings: &Settings) -> Error {
     if let Some(refusal) = cause.as_db_error() {
-        return refused(refusal, settings);
+        let error = refused(refusal, settings);
+        // These classes are a refused login, a missing database or schema, and a missing right.
+        let is_lasting =
+            ["28", "3D", "3F", "42"].iter().any(|class| refusal.code().code().starts_with(class));
+        return if is_lasting { error.lasting() } else { error };
     }
     if cause.is_closed() {
         return failed("the server closed the connection");
@@ -22,12 +26,14 @@ pub(super) fn explain(cause: &tokio_postgres::Error, settings: &Settings) -> Err
     // The client gives these faults no type of their own.
     match cause.source().map(ToString::to_string).as_deref() {
         Some("password missing") => {
-            failed("the server wants a password, and none is given").with_help(PASSWORD)
+            failed("the server wants a password, and none is given").with_help(PASSWORD).lasting()
         }
         Some("server does not support TLS") => failed("the server does not offer TLS")
-            .with_help("turn on ssl in the server, or pass sslmode=disable"),
+            .with_help("turn on ssl in the server, or pass sslmode=disable")
+            .lasting(),
         Some("server did not use channel binding") => failed("the server's login has no channel binding")
-            .with_help("channel_binding=require needs TLS, and a login by scram-sha-256"),
+            .with_help("channel_binding=require needs TLS, and a login by scram-sha-256")
+            .lasting(),
         Some(detail) => net::explain(cause).unwrap_or_else(|| failed(format!("{cause}: {detail}"))),
         None => failed(cause.to_string()),
     }
@@ -35,7 +41,8 @@ pub(super) fn explain(cause: &tokio_postgres::Error, settings: &Settings) -> Err
 
 fn refused(refusal: &DbError, settings: &Settings) -> Error {
     let (words, table) = (refusal.message(), &settings.table);
-    let wrong_password = || failed(format!("the user or the password is wrong: {words}")).with_help(PASSWORD);
+    let wrong_password =
+        || failed(format!("the user or the password is wrong: {words}")).with_help(PASSWORD).lasting();
     match *refusal.code() {
         _ if is_standby(refusal) => read_only(),
         SqlState::INVALID_PASSWORD => wrong_password(),
