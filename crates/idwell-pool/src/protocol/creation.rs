@@ -139,7 +139,7 @@ async fn create_missing(
     note: Note<'_>,
 ) -> Result<(Pool, bool)> {
     // This also records the store's history, so that any backup with a pool in it can be told for one.
-    let view = history::look(host).await?;
+    let view = history::look_before_creating(host).await?;
     let Some(layout) = &draft.layout else {
         if draft.is_strict() {
             draft.record.confine_to(view.era_id());

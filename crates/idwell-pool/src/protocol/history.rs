@@ -5,7 +5,7 @@ use std::time::Duration;
 use idwell::{Error, ErrorKind, Result, Timestamp};
 
 use super::{Host, RACES, RETRY, random_name};
-use crate::record::{self, Era, FORMAT, HISTORY};
+use crate::record::{self, Era, FORMAT, HISTORY, POOLS};
 use crate::store::{History, StoreTime};
 
 /// A change that is dated this far ahead of the store's clock was dated by a wrong one.
@@ -39,22 +39,33 @@ impl View {
 
 /// Reads the store's clock and history, and records the history if it is new.
 pub(crate) async fn look(host: &impl Host) -> Result<View> {
-    let (view, recorded) = look_and_try_to_record(host).await?;
+    let (view, recorded) = look_and_try_to_record(host, false).await?;
+    recorded.map(|()| view)
+}
+
+/// As [`look`], in a store that may have no pool yet.
+pub(super) async fn look_before_creating(host: &impl Host) -> Result<View> {
+    let (view, recorded) = look_and_try_to_record(host, true).await?;
     recorded.map(|()| view)
 }
 
 /// As [`look`], for someone who only wants to be told, and may have no right to write.
 pub(crate) async fn glance(host: &impl Host) -> Result<View> {
-    Ok(look_and_try_to_record(host).await?.0)
+    Ok(look_and_try_to_record(host, false).await?.0)
 }
 
-async fn look_and_try_to_record(host: &impl Host) -> Result<(View, Result<()>)> {
+async fn look_and_try_to_record(host: &impl Host, may_be_empty: bool) -> Result<(View, Result<()>)> {
     for _ in 0..RACES {
         // Taken first, so that what another thread learns meanwhile does not make the record look old.
         let known = host.memory().era();
         let mut view = read_clock(host).await?;
         let Some(history) = view.history().cloned() else { return Ok((view, Ok(()))) };
         let text = host.get(HISTORY.into()).await?;
+        // An empty table may be halfway through a restore, which a row of ours would make fail.
+        if text.is_none() && !may_be_empty && host.list(POOLS.into()).await?.is_empty() {
+            return Err(Error::new(ErrorKind::NotFound, "the store has no pools")
+                .with_help("if they were lost, restore them, or create each again with --past"));
+        }
         let stored = text.as_deref().map(Era::decode).transpose()?;
         let is_current = |era: &&Era| is_current(era, &history, known.as_ref(), &view);
         let era = match stored.as_ref().filter(is_current) {

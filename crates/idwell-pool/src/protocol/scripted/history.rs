@@ -8,9 +8,25 @@ fn era(client: &Client) -> Era {
     run(look(client)).unwrap().era.unwrap()
 }
 
+/// A store as release 0.1 leaves it.
+fn before_any_look() -> Rc<Script> {
+    let store = ticket_store();
+    store.records.borrow_mut().remove(HISTORY);
+    store
+}
+
+#[test]
+fn a_running_process_writes_nothing_into_a_table_that_is_being_restored() {
+    let store = ticket_store();
+    let mut running = store.client().open(10);
+    store.fail_over(&Records::new());
+    assert_fails(running.turn(), ErrorKind::NotFound, "no pools");
+    assert_eq!(store.back_up(), Records::new());
+}
+
 #[test]
 fn the_first_history_is_trusted_and_a_change_is_dated_once() {
-    let store = Rc::<Script>::default();
+    let store = before_any_look();
     let (first, second) = (store.client(), store.client());
     assert_eq!(era(&first).changes, 0);
     store.fail_over(&store.back_up());
@@ -23,7 +39,7 @@ fn the_first_history_is_trusted_and_a_change_is_dated_once() {
 
 #[test]
 fn users_who_are_told_different_parts_do_not_take_that_for_a_change() {
-    let store = Rc::<Script>::default();
+    let store = before_any_look();
     let (blind, sighted) = (Client { sees_timeline: false, ..store.client() }, store.client());
     assert_eq!([&blind, &sighted, &blind].map(|client| era(client).changes), [0; 3]);
     store.fail_over(&store.back_up());
@@ -32,17 +48,17 @@ fn users_who_are_told_different_parts_do_not_take_that_for_a_change() {
 
 #[test]
 fn a_process_that_saw_the_record_notices_that_it_was_lost() {
-    let store = Rc::<Script>::default();
-    let running = store.client();
+    let store = before_any_look();
+    let (backup, running) = (store.back_up(), store.client());
     era(&running);
-    store.fail_over(&Records::new());
+    store.fail_over(&backup);
     assert_eq!(era(&store.client()).changes, 0);
     assert_eq!([era(&running).changes, era(&store.client()).changes], [1, 1]);
 }
 
 #[test]
 fn a_process_notices_a_return_to_an_earlier_server() {
-    let store = Rc::<Script>::default();
+    let store = before_any_look();
     era(&store.client());
     let (backup, running) = (store.back_up(), store.client());
     store.fail_over(&backup);
