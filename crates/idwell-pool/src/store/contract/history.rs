@@ -148,6 +148,12 @@ fn mariadb_keeps_its_history_through_a_crash_and_changes_it_at_a_restore_or_a_pr
 }
 
 #[test]
+fn a_server_with_wsrep_on_and_no_library_is_a_lone_server() {
+    let server = MariaDb::primary(&["wsrep-on", "binlog-format=ROW"]);
+    assert_eq!(names(&Client::in_use(&server.url()).history()), ["server", "table"]);
+}
+
+#[test]
 fn galera_has_one_history_and_no_stale_reads_on_any_node() {
     let cluster = Galera::start();
     let [one, other] = &cluster.nodes;

@@ -40,7 +40,7 @@ const WAITS_ALONE: [&str; 2] = ["rpl_semi_sync_master_wait_no_slave", "rpl_semi_
 pub(super) struct Features {
     pub is_mariadb: bool,
     pub has_uuid: bool,
-    /// Whether it is built for Galera, which may be off.
+    /// Whether it is given Galera's library, which may still be off. Without one, `wsrep_on` means nothing.
     pub has_galera: bool,
     /// None if semi-synchronous replication cannot be turned on without a restart or a plugin.
     pub semi_sync: Option<SemiSync>,
@@ -55,14 +55,16 @@ pub(super) struct SemiSync {
 
 impl Features {
     pub async fn read(db: &mut Conn) -> Result<Self> {
-        let names = [&["version", "server_uuid", "wsrep_sync_wait", "log_bin"], &SEMI_SYNC[..], &WAITS_ALONE];
+        let names = [&["version", "server_uuid", "wsrep_provider", "log_bin"], &SEMI_SYNC[..], &WAITS_ALONE];
         let shown = Shown::read(db, "VARIABLES", &names.concat()).await?;
         let semi_sync =
             SemiSync { is_enabled: shown.is_on(&SEMI_SYNC), waits_alone: shown.is_on(&WAITS_ALONE) };
         Ok(Self {
             is_mariadb: shown.get(&["version"]).is_some_and(|version| version.contains("MariaDB")),
             has_uuid: shown.get(&["server_uuid"]).is_some(),
-            has_galera: shown.get(&["wsrep_sync_wait"]).is_some(),
+            has_galera: shown
+                .get(&["wsrep_provider"])
+                .is_some_and(|path| !path.is_empty() && !path.eq_ignore_ascii_case("none")),
             semi_sync: (shown.is_on(&["log_bin"]) && shown.get(&SEMI_SYNC).is_some()).then_some(semi_sync),
         })
     }

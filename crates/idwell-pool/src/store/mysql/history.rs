@@ -26,9 +26,10 @@ pub(super) async fn reading(session: &mut Session) -> Result<StoreTime> {
     let own = if features.has_uuid { "@@global.server_uuid" } else { "CONCAT(@@global.server_id)" };
     let identity = if features.has_galera {
         let schema = if features.is_mariadb { "information_schema" } else { "performance_schema" };
+        // Percona XtraDB Cluster has `wsrep_on` only for a session.
         format!(
-            "IF(@@global.wsrep_on, (SELECT variable_value FROM {schema}.global_status \
-             WHERE variable_name = 'wsrep_cluster_state_uuid'), {own}), IF(@@global.wsrep_on, {NODE}, NULL)"
+            "IF(@@session.wsrep_on, (SELECT variable_value FROM {schema}.global_status \
+             WHERE variable_name = 'wsrep_cluster_state_uuid'), {own}), IF(@@session.wsrep_on, {NODE}, NULL)"
         )
     } else {
         format!("{own}, NULL")
