@@ -12,8 +12,7 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use idwell::internal::printable;
-use idwell::{Error, ErrorKind, Result, Timestamp};
+use idwell::{Result, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -23,7 +22,7 @@ use self::session::Reply;
 use self::settings::Settings;
 use super::net::failed;
 use super::net::runtime::Runtime;
-use super::{Address, Store, StoreTime, past_prefix};
+use super::{Address, Store, StoreTime, listed, past_prefix, text};
 
 /// The most keys in one reply.
 const PAGE: usize = 1000;
@@ -80,23 +79,6 @@ impl Etcd {
         STANDARD.encode(format!("{}{key}", self.settings.prefix))
     }
 
-    fn decode(&self, pair: &Pair) -> Result<(String, String)> {
-        let bytes = |text| STANDARD.decode(text).map_err(|_| fault::not_etcd("its reply is not base64"));
-        let (key, value) = (bytes(&pair.key)?, bytes(&pair.value)?);
-        let own = key.strip_prefix(self.settings.prefix.as_bytes()).map(str::from_utf8);
-        match (own, String::from_utf8(value)) {
-            (Some(Ok(key)), Ok(value)) => Ok((key.into(), value)),
-            _ => {
-                let key = printable(&String::from_utf8_lossy(&key));
-                Err(Error::new(
-                    ErrorKind::Damaged,
-                    format!("the record {key} is not text, and was left as it is"),
-                )
-                .with_help("give idwell a prefix that no other program writes under"))
-            }
-        }
-    }
-
     /// A range request is linearizable unless it asks not to be.
     fn read(&mut self, request: &Value, deadline: Instant) -> Result<Reply<Range>> {
         // The cluster keeps the deadline itself, so that it can say what each endpoint did.
@@ -110,6 +92,10 @@ impl Etcd {
     }
 }
 
+fn decode(base64: &str) -> Result<Vec<u8>> {
+    STANDARD.decode(base64).map_err(|_| fault::not_etcd("its reply is not base64"))
+}
+
 impl Store for Etcd {
     fn prepare(&mut self, _: Instant) -> Result<Option<String>> {
         Ok(None)
@@ -117,7 +103,7 @@ impl Store for Etcd {
 
     fn get(&mut self, key: &str, deadline: Instant) -> Result<Option<String>> {
         let found = self.read(&json!({ "key": self.encode(key) }), deadline)?.body;
-        found.kvs.first().map(|pair| Ok(self.decode(pair)?.1)).transpose()
+        found.kvs.first().map(|pair| text(key, decode(&pair.value)?)).transpose()
     }
 
     // Pages are not pinned to one revision, which a compaction could take away. No record is ever deleted, so
@@ -128,10 +114,13 @@ impl Store for Etcd {
         loop {
             let page = self.read(&json!({ "key": from, "range_end": end, "limit": PAGE }), deadline)?.body;
             for pair in &page.kvs {
-                records.push(self.decode(pair)?);
+                let key = decode(&pair.key)?;
+                let own = key.strip_prefix(self.settings.prefix.as_bytes());
+                let own = own.ok_or_else(|| fault::not_etcd("it gave a key that was not asked for"))?;
+                records.push(listed(own, &decode(&pair.value)?));
             }
-            match records.last() {
-                Some((last, _)) if page.more => from = self.encode(&format!("{last}\0")),
+            match page.kvs.last() {
+                Some(last) if page.more => from = STANDARD.encode([decode(&last.key)?, vec![0]].concat()),
                 _ => return Ok(records),
             }
         }

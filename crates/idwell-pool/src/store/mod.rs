@@ -55,7 +55,7 @@ pub(crate) trait Store {
     /// The latest acknowledged value.
     fn get(&mut self, key: &str, deadline: Instant) -> Result<Option<String>>;
 
-    /// Every key that begins with `prefix`, with its value, in any order.
+    /// Every key that begins with `prefix`, with its value, in any order. One that is not text fails no other.
     fn list(&mut self, prefix: &str, deadline: Instant) -> Result<Vec<(String, String)>>;
 
     /// Sets `key` to `new` if its whole value is `old`, or if it is absent and `old` is `None`.
@@ -140,4 +140,21 @@ fn drivers(scheme: &str) -> &'static [&'static str] {
 #[cfg(any(feature = "sqlite", feature = "_net"))]
 fn past_prefix(prefix: &str) -> String {
     format!("{}0", prefix.strip_suffix('/').unwrap_or(prefix))
+}
+
+/// The value of a record that was asked for by its key.
+#[cfg(any(feature = "sqlite", feature = "mysql", feature = "etcd"))]
+fn text(key: &str, value: Vec<u8>) -> Result<String> {
+    String::from_utf8(value).map_err(|_| crate::record::damaged(key, "it is not UTF-8 text"))
+}
+
+/// An entry of a list. One that is not text gets a value that is no record, and so spoils its own pool alone.
+///
+/// To replace only the bad bytes could leave a valid record, which no swap would ever match.
+#[cfg(any(feature = "sqlite", feature = "mysql", feature = "etcd"))]
+fn listed(key: &[u8], value: &[u8]) -> (String, String) {
+    match (str::from_utf8(key), str::from_utf8(value)) {
+        (Ok(key), Ok(value)) => (key.into(), value.into()),
+        _ => (String::from_utf8_lossy(key).into(), r#""not UTF-8 text""#.into()),
+    }
 }

@@ -23,7 +23,7 @@ use self::faults::{NO_TABLE, code, explain, read_only};
 use self::features::Features;
 use super::net::failed;
 use super::net::runtime::{Runtime, until};
-use super::{Address, Store, StoreTime, past_prefix};
+use super::{Address, Store, StoreTime, listed, past_prefix, text};
 
 const COLUMNS: &str = "(`key` VARBINARY(255) NOT NULL PRIMARY KEY, `value` BLOB NOT NULL) ENGINE = InnoDB";
 
@@ -55,6 +55,9 @@ const IS_UNFIT: &str = "EXISTS (SELECT 1 FROM information_schema.tables \
 
 /// How long a goodbye may take. Without one, the server logs an aborted connection.
 const GOODBYE: Duration = Duration::from_millis(200);
+
+/// A key and its value.
+type Entry = (Vec<u8>, Vec<u8>);
 
 struct MySql {
     settings: Arc<Settings>,
@@ -114,7 +117,7 @@ impl MySql {
     }
 
     /// The rows that meet `condition`, or None if there is no table.
-    fn select(&mut self, condition: &str, deadline: Instant) -> Result<Option<Vec<(String, String)>>> {
+    fn select(&mut self, condition: &str, deadline: Instant) -> Result<Option<Vec<Entry>>> {
         // A primary can be demoted under an open connection, so each read asks, even one that finds no row.
         let query = format!(
             "SELECT {IS_READ_ONLY}, `key`, `value` FROM (SELECT 1) AS one LEFT JOIN idwell ON {condition}"
@@ -128,7 +131,7 @@ impl MySql {
             for row in rows {
                 match decode::<(bool, Option<Vec<u8>>, Option<Vec<u8>>)>(Some(row))? {
                     (true, ..) => return Err(read_only()),
-                    (_, Some(key), Some(value)) => found.push((text(key)?, text(value)?)),
+                    (_, Some(key), Some(value)) => found.push((key, value)),
                     _ => {}
                 }
             }
@@ -190,12 +193,13 @@ impl Store for MySql {
 
     fn get(&mut self, key: &str, deadline: Instant) -> Result<Option<String>> {
         let rows = self.select(&format!("`key` = {}", hex(key)), deadline)?;
-        Ok(rows.unwrap_or_default().pop().map(|(_, value)| value))
+        rows.unwrap_or_default().pop().map(|(_, value)| text(key, value)).transpose()
     }
 
     fn list(&mut self, prefix: &str, deadline: Instant) -> Result<Vec<(String, String)>> {
         let range = format!("`key` >= {} AND `key` < {}", hex(prefix), hex(&past_prefix(prefix)));
-        Ok(self.select(&range, deadline)?.unwrap_or_default())
+        let rows = self.select(&range, deadline)?.unwrap_or_default();
+        Ok(rows.iter().map(|(key, value)| listed(key, value)).collect())
     }
 
     fn swap(&mut self, key: &str, old: Option<&str>, new: &str, deadline: Instant) -> Result<bool> {
@@ -223,13 +227,6 @@ async fn one_row<T: FromRow>(db: &mut Conn, query: &str) -> Result<T> {
 /// The client's own conversions panic on a row of another shape.
 fn decode<T: FromRow>(row: Option<Row>) -> Result<T> {
     row.and_then(|row| T::from_row_opt(row).ok()).ok_or_else(|| failed("the server's answer makes no sense"))
-}
-
-fn text(bytes: Vec<u8>) -> Result<String> {
-    String::from_utf8(bytes).map_err(|_| {
-        Error::new(ErrorKind::Damaged, "a row of the table idwell is not text, and was left as it is")
-            .with_help("restore it from a backup, then advance its pool")
-    })
 }
 
 fn hex(text: &str) -> String {

@@ -13,10 +13,10 @@ use std::time::Instant;
 use idwell::internal::{hold_forks, printable};
 use idwell::{Error, ErrorKind, Result};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Row, TransactionBehavior};
 
 use self::place::Place;
-use super::{Address, Store, StoreTime, past_prefix};
+use super::{Address, Store, StoreTime, listed, past_prefix, text};
 use crate::record::{FORMAT, newer_format};
 
 /// Marks the file as ours, in its header.
@@ -125,10 +125,11 @@ impl Store for Sqlite {
 
     fn get(&mut self, key: &str, deadline: Instant) -> Result<Option<String>> {
         let read = |db: &Connection| {
-            let value = db.query_row("SELECT value FROM idwell WHERE key = ?", [key], |row| row.get(0));
+            let bytes = |row: &Row<'_>| Ok(row.get_ref(0)?.as_bytes()?.to_vec());
+            let value = db.query_row("SELECT value FROM idwell WHERE key = ?", [key], bytes);
             match value.optional().map_err(explain)? {
                 None => damage::check_pages(db).map(|()| None),
-                found => Ok(found),
+                Some(value) => text(key, value).map(Some),
             }
         };
         Ok(self.with(deadline, read)?.flatten())
@@ -137,7 +138,8 @@ impl Store for Sqlite {
     fn list(&mut self, prefix: &str, deadline: Instant) -> Result<Vec<(String, String)>> {
         let select = |db: &Connection| -> rusqlite::Result<Vec<_>> {
             let mut query = db.prepare("SELECT key, value FROM idwell WHERE key >= ? AND key < ?")?;
-            query.query_map([prefix, &past_prefix(prefix)], |row| row.try_into())?.collect()
+            let entry = |row: &Row<'_>| Ok(listed(row.get_ref(0)?.as_bytes()?, row.get_ref(1)?.as_bytes()?));
+            query.query_map([prefix, &past_prefix(prefix)], entry)?.collect()
         };
         let read = |db: &Connection| match select(db).map_err(explain)? {
             rows if rows.is_empty() => damage::check_pages(db).map(|()| rows),

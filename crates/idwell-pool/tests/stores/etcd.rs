@@ -102,6 +102,16 @@ fn a_port_that_speaks_only_grpc_is_explained() {
     }
 }
 
+/// Writes keys and values in one transaction, past idwell.
+pub fn put_all<'a>(etcd: &Etcd, records: impl IntoIterator<Item = (Vec<u8>, &'a [u8])>) {
+    let put = |(key, value)| serde_json::json!({ "request_put": { "key": STANDARD.encode(key), "value": STANDARD.encode(value) } });
+    let body = serde_json::json!({ "success": records.into_iter().map(put).collect::<Vec<_>>() }).to_string();
+    let mut socket = TcpStream::connect(("127.0.0.1", etcd.port())).unwrap();
+    let request = format!("POST /v3/kv/txn HTTP/1.0\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+    socket.write_all(request.as_bytes()).unwrap();
+    assert!(std::io::read_to_string(socket).unwrap().contains("succeeded"));
+}
+
 #[test]
 fn a_list_of_several_pages_is_read_whole() {
     const SLOTS: u64 = 2100;
@@ -110,16 +120,8 @@ fn a_list_of_several_pages_is_read_whole() {
     let layout: Layout = "time:41,worker:12,sequence:10,epoch=2025-01-01".parse().unwrap();
     store.create("p", &layout.into(), &PoolOptions::new()).unwrap();
 
-    let held = STANDARD.encode(r#"{"format":1,"end":2000000000000,"holder":{"id":"a","host":"h","pid":1}}"#);
-    let put = |node| {
-        let key = STANDARD.encode(format!("idwell/slot/p/{node}"));
-        serde_json::json!({ "request_put": { "key": key, "value": held } })
-    };
-    let body = serde_json::json!({ "success": (0..SLOTS).map(put).collect::<Vec<_>>() }).to_string();
-    let mut socket = TcpStream::connect(("127.0.0.1", etcd.port())).unwrap();
-    let request = format!("POST /v3/kv/txn HTTP/1.0\r\ncontent-length: {}\r\n\r\n{body}", body.len());
-    socket.write_all(request.as_bytes()).unwrap();
-    assert!(std::io::read_to_string(socket).unwrap().contains("succeeded"));
+    let held = br#"{"format":1,"end":2000000000000,"holder":{"id":"a","host":"h","pid":1}}"#;
+    put_all(&etcd, (0..SLOTS).map(|node| (format!("idwell/slot/p/{node}").into_bytes(), &held[..])));
 
     let nodes: Vec<_> = store.pool("p").unwrap().slots.iter().map(|slot| slot.node).collect();
     assert_eq!(nodes, (0..SLOTS).collect::<Vec<_>>());

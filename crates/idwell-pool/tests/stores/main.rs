@@ -4,3 +4,4 @@
 mod etcd;
 mod mysql;
 mod postgres;
+mod unreadable;
