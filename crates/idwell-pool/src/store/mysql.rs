@@ -208,6 +208,9 @@ impl Store for MySql {
     }
 
     fn now(&mut self, deadline: Instant) -> Result<Option<StoreTime>> {
+        if self.settings.is_lossless {
+            return self.read(deadline, history::clock).map(Some);
+        }
         self.read(deadline, history::reading).map(Some)
     }
 }

@@ -94,7 +94,7 @@ fn postgres_leaves_out_what_is_forbidden_or_absent_and_does_not_keep_asking() {
 }
 
 #[test]
-fn a_passing_fault_in_one_part_is_an_error() {
+fn a_passing_fault_in_one_part_is_an_error_unless_the_store_is_lossless() {
     let server = Postgres::start();
     let mut client = Client::in_use(&server.url());
     let whole = client.history();
@@ -109,6 +109,7 @@ fn a_passing_fault_in_one_part_is_an_error() {
         answer(&format!("RAISE {fault}"));
         assert_store_error(client.0.now(later()));
     }
+    Client::of(&format!("{}?failover=lossless", server.url())).0.now(later()).unwrap();
     answer("PERFORM pg_sleep(5)");
     assert_store_error(client.0.now(Instant::now() + Duration::from_millis(100)));
     answer("RETURN real_name($1)");
@@ -127,6 +128,8 @@ fn mariadb_keeps_its_history_through_a_crash_and_changes_it_at_a_restore_or_a_pr
     let mut client = Client::in_use(&server.url());
     let first = client.history();
     assert_eq!(names(&first), ["server", "table"]);
+    let lossless = Client::of(&format!("{}?failover=lossless", server.url())).0.now(later());
+    assert_eq!(lossless.unwrap().unwrap().history, None);
 
     let_a_second_pass();
     assert!(client.swap("key", Some("one"), "two"));

@@ -20,6 +20,12 @@ const MADE: &str = "(SELECT FLOOR(UNIX_TIMESTAMP(create_time)) FROM information_
 const NODE: &str =
     "LPAD(HEX(CRC32(CONCAT_WS(' ', @@global.wsrep_node_name, @@global.hostname, @@global.port))), 8, '0')";
 
+/// For a store that keeps every write. Nothing would use its history, so a server that fails on that is not asked.
+pub(super) async fn clock(session: &mut Session) -> Result<StoreTime> {
+    let micros = one_row(&mut session.db, &format!("SELECT {CLOCK}")).await?;
+    Ok(store_time(micros, None))
+}
+
 pub(super) async fn reading(session: &mut Session) -> Result<StoreTime> {
     let Session { db, features } = session;
     // MariaDB's `server_uid` and the host's name are left out: both change when a container restarts.
@@ -47,6 +53,10 @@ pub(super) async fn reading(session: &mut Session) -> Result<StoreTime> {
         // Each node of a cluster made the table at a time of its own, which compares only with that node's.
         history.insert(node.map_or("table".into(), |node| format!("table.{node}")), made.to_string());
     }
+    Ok(store_time(micros, Some(history)))
+}
+
+fn store_time(micros: u64, history: Option<History>) -> StoreTime {
     let time = Timestamp::from_unix_ns(i128::from(micros) * 1000);
-    Ok(StoreTime { time, resolution: Duration::from_micros(1), history: Some(history) })
+    StoreTime { time, resolution: Duration::from_micros(1), history }
 }

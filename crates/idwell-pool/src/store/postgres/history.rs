@@ -48,6 +48,8 @@ pub(super) fn is_withheld(cause: &tokio_postgres::Error) -> bool {
 impl Postgres {
     pub(super) fn reading(&mut self, deadline: Instant) -> Result<StoreTime> {
         let parts = match &self.told {
+            // Nothing would use them, so a server that fails on one must not be asked.
+            _ if self.settings.is_lossless => Vec::new(),
             Some(told) if told.found.elapsed() < REFUSAL_LASTS => told.parts.clone(),
             _ => every_part(&self.settings.table),
         };
