@@ -1,6 +1,6 @@
 //! `uuid1` to `uuid8`, with the standard library's arguments.
 
-use idwell::internal::{present, v8_from_parts, with_clock_seq};
+use idwell::internal::{checked_v7, v8_from_parts, with_clock_seq};
 use idwell::{Id, Kind, Maker, MakerOptions, uuid};
 use pyo3::prelude::*;
 
@@ -107,7 +107,7 @@ pub fn uuid6<'py>(
 #[pyfunction]
 #[pyo3(signature = (*, at=None))]
 pub fn uuid7<'py>(py: Python<'py>, at: Option<&Object>) -> PyResult<Object<'py>> {
-    new_uuid(py, convert::now_or_at(at, present::v7, uuid::v7_at)?)
+    new_uuid(py, convert::now_or_at(at, checked_v7, uuid::v7_at)?)
 }
 
 /// A v8 UUID from parts of 48, 12 and 62 bits. Each that is left out is random, and a longer one is cut.

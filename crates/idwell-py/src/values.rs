@@ -1,6 +1,5 @@
 //! The IDs that Python has no type for.
 
-use idwell::internal::present;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
@@ -72,7 +71,7 @@ macro_rules! binary {
         #[pyfunction]
         #[pyo3(signature = (*, at=None))]
         pub fn $function(at: Option<&Object>) -> PyResult<$class> {
-            convert::now_or_at(at, present::$function, idwell::$class::generate_at).map($class)
+            convert::now_or_at(at, idwell::$class::generate_checked, idwell::$class::generate_at).map($class)
         }
     };
 }

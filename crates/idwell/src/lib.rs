@@ -33,51 +33,42 @@
 //!
 //! The `serde` feature makes the ID types serialize as strings.
 
-pub mod audit;
-pub mod backfill;
-mod codec;
-pub mod convert;
-mod entropy;
-mod error;
-pub mod explain;
-mod format;
-mod id;
-mod inspect;
-mod kind;
-mod layout;
-mod maker;
-mod objectid;
-mod ordered;
-pub mod plan;
-mod range;
-pub mod scan;
-mod snowflake;
-mod sql;
+// Each layer uses only those above it in this list.
+mod base;
+
 mod sys;
-mod text;
-mod textual;
-mod time;
-pub mod uuid;
+
+mod formats;
+
+mod generators;
+
+mod tools;
+
+#[doc(hidden)]
+pub mod internal;
 
 pub use ::uuid::Uuid;
 
-pub use crate::error::{Error, ErrorKind, Result};
-pub use crate::format::{Role, Segment};
-pub use crate::id::{Id, Id64};
-pub use crate::inspect::{Inspector, Reading, inspect};
-pub use crate::kind::Kind;
-pub use crate::layout::Layout;
-pub use crate::maker::{Maker, MakerOptions, Seeded};
-pub use crate::objectid::ObjectId;
-pub use crate::range::IdRange;
-pub use crate::snowflake::Snowflakes;
-pub use crate::textual::ksuid::Ksuid;
-pub use crate::textual::nanoid::NanoId;
-pub use crate::textual::tsid::Tsid;
-pub use crate::textual::typeid::TypeId;
-pub use crate::textual::ulid::Ulid;
-pub use crate::textual::xid::Xid;
-pub use crate::time::Timestamp;
+pub use crate::base::error::{Error, ErrorKind, Result};
+pub use crate::base::time::Timestamp;
+pub use crate::formats::common::fields::{Role, Segment};
+pub use crate::formats::common::id::{Id, Id64};
+pub use crate::formats::common::kind::Kind;
+pub use crate::formats::common::reading::Reading;
+pub use crate::formats::ksuid::Ksuid;
+pub use crate::formats::layout::Layout;
+pub use crate::formats::nanoid::NanoId;
+pub use crate::formats::objectid::ObjectId;
+pub use crate::formats::tsid::Tsid;
+pub use crate::formats::typeid::TypeId;
+pub use crate::formats::ulid::Ulid;
+pub use crate::formats::uuid;
+pub use crate::formats::xid::Xid;
+pub use crate::generators::maker::{Maker, MakerOptions, Seeded};
+pub use crate::generators::snowflake::Snowflakes;
+pub use crate::tools::inspect::{Inspector, inspect};
+pub use crate::tools::range::IdRange;
+pub use crate::tools::{audit, backfill, convert, explain, plan, scan};
 
 /// Tells idwell that this process is a copy: call it first thing after a VM snapshot or a checkpoint resumes.
 ///
@@ -86,29 +77,4 @@ pub use crate::time::Timestamp;
 /// was under way when the snapshot was taken ends on the old state, so take snapshots between calls.
 pub fn after_restore() {
     sys::fork::begin_generation();
-}
-
-/// What idwell's other crates share with this one. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    #[cfg(fuzzing)]
-    pub use crate::codec::crockford::BASE32_DECODERS;
-    #[cfg(fuzzing)]
-    pub use crate::codec::hex::{DECODERS, ENCODERS};
-    pub use crate::entropy::random_u64;
-    pub use crate::inspect::json::{write_inspection, write_json_string};
-    pub use crate::kind::check_pool_name;
-    pub use crate::layout::integer::{IntegerLayout, Pins};
-    pub use crate::maker::present;
-    pub use crate::range::predicate::{Predicate, Stored};
-    pub use crate::snowflake::gate::{Gate, Run, Word};
-    pub use crate::snowflake::pace::{Attempt, Moment, Pace, ahead_of_clock, tick_is_full};
-    pub use crate::sql::Dialect;
-    pub use crate::sys::fork::{ForkLocal, generation, hold_forks};
-    pub use crate::sys::thread::spawn;
-    pub use crate::text::{parse_count, parse_field, printable, quoted};
-    pub use crate::time::duration::{MAX_DRIFT, parse_duration, rough};
-    pub use crate::time::parse::parse_zone;
-    pub use crate::time::scale::Scale;
-    pub use crate::uuid::parts::{v8_from_parts, with_clock_seq};
 }

@@ -13,8 +13,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use idwell::internal::{ForkLocal, Pins, Run};
-use idwell::{Error, Id, Id64, Kind, Result};
+use idwell::internal::{ForkLocal, IntegerForm, Pins, Run};
+use idwell::{Error, Id64, Kind, Result};
 
 use self::engine::{Call, Engine, Progress, Setup, closed};
 pub use self::health::{Health, SpanHealth};
@@ -41,7 +41,7 @@ struct Shared {
     is_closed: AtomicBool,
     setup: Setup,
     /// How the kind asked for shows an integer.
-    form: fn(u64) -> Id,
+    form: IntegerForm,
 }
 
 impl Generator {
@@ -67,7 +67,7 @@ impl Generator {
         link: Arc<Link>,
         pool: Pool,
         options: &OpenOptions,
-        form: fn(u64) -> Id,
+        form: IntegerForm,
     ) -> Result<Self> {
         let pins = Self::check(&pool, options)?;
         let setup = Setup { host: Live { link, timeout: TIMEOUT }, pool, pins, options: options.clone() };
@@ -138,7 +138,7 @@ impl Generator {
         }
         let run = self.take(most as u64)?;
         for id in run.ids() {
-            (self.0.form)(id).write(out);
+            self.0.form.id(id).write(out);
             out.extend_from_slice(separator);
         }
         Ok(run.count as usize)

@@ -2,7 +2,7 @@
 //!
 //! The text is made a piece at a time as the client reads, so one that never reads costs a piece and not a batch.
 
-use idwell::internal::Run;
+use idwell::internal::{IntegerForm, Run};
 use idwell::{Id, Kind, Maker, MakerOptions, Result};
 
 pub(crate) struct Batch {
@@ -13,7 +13,7 @@ pub(crate) struct Batch {
 enum Rest {
     Made(Box<Made>),
     /// The run being written, and those after it.
-    Leased(Run, std::vec::IntoIter<Run>, fn(u64) -> Id),
+    Leased(Run, std::vec::IntoIter<Run>, IntegerForm),
 }
 
 struct Made {
@@ -29,7 +29,7 @@ impl Batch {
         Ok(Self { left: count, rest: Rest::Made(Box::new(Made { first: Some(maker.generate()?), maker })) })
     }
 
-    pub fn leased(first: Run, more: Vec<Run>, count: usize, form: fn(u64) -> Id) -> Self {
+    pub fn leased(first: Run, more: Vec<Run>, count: usize, form: IntegerForm) -> Self {
         Self { left: count, rest: Rest::Leased(first, more.into_iter(), form) }
     }
 
@@ -48,7 +48,7 @@ impl Batch {
                 }
                 let id = run.first;
                 (run.first, run.count) = (id + run.step, run.count - 1);
-                Ok(form(id))
+                Ok(form.id(id))
             }
         }
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
 
-use idwell::internal::{IntegerLayout, rough};
+use idwell::internal::{IntegerForm, IntegerLayout, rough};
 use idwell::{Error, ErrorKind, Kind, Result};
 use idwell_pool::{Connection, Generator, Health, OpenOptions};
 use prometheus_client::metrics::counter::Counter;
@@ -20,7 +20,7 @@ pub(crate) struct Lease {
     pub name: String,
     pub generator: Generator,
     pub(super) kind: Kind,
-    form: fn(u64) -> idwell::Id,
+    form: IntegerForm,
     pub(super) fields: Fields,
     issued: Counter,
     waits: Counter,

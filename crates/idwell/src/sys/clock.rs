@@ -1,11 +1,13 @@
 //! The wall clock, at three resolutions and three prices.
 
 use std::cell::Cell;
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::cycles;
+use super::stopwatch::{Rate, Sample};
 use crate::Timestamp;
-use crate::time::stopwatch::{Rate, Sample};
+use crate::base::time::NS_PER_MS;
+use crate::base::time::scale::Scale;
 
 /// The wall clock, to the nanosecond.
 #[inline]
@@ -22,6 +24,71 @@ pub(crate) fn unix_seconds() -> i64 {
 
     #[allow(unreachable_code)]
     unix_ms().div_euclid(1000)
+}
+
+impl Timestamp {
+    /// The wall clock's time.
+    #[inline]
+    pub fn now() -> Self {
+        now()
+    }
+}
+
+impl Scale {
+    /// The wall clock's tick, by the cheapest way that is exact.
+    #[inline(always)]
+    pub fn now(self) -> i64 {
+        if self.tick_ns == NS_PER_MS as u64 {
+            unix_ms().wrapping_sub(self.epoch_ms)
+        } else {
+            self.now_divided()
+        }
+    }
+
+    fn now_divided(self) -> i64 {
+        match self.tick_ns % NS_PER_MS as u64 {
+            0 => unix_ms().wrapping_sub(self.epoch_ms).div_euclid((self.tick_ns / NS_PER_MS as u64) as i64),
+            _ => self.tick_of(now()),
+        }
+    }
+}
+
+/// A reading of both clocks.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    /// Monotonic time since some fixed start.
+    pub steady: Duration,
+    /// The wall clock.
+    pub wall: Timestamp,
+}
+
+impl Moment {
+    /// The wall clock is read second, so a tick that has passed on the first has passed on it too.
+    pub fn since(start: Instant) -> Self {
+        Self { steady: start.elapsed(), wall: now() }
+    }
+}
+
+/// One call's wait, on the monotonic clock.
+pub(crate) struct Waiting(Instant);
+
+impl Waiting {
+    pub fn begin() -> Self {
+        Self(Instant::now())
+    }
+
+    pub fn moment(&self) -> Moment {
+        Moment::since(self.0)
+    }
+
+    /// Sleeps for `pause`, unless the whole wait would then pass `limit`. Returns whether it slept.
+    pub fn sleep_within(&self, pause: Duration, limit: Duration) -> bool {
+        let has_time = self.0.elapsed() + pause <= limit;
+        if has_time {
+            std::thread::sleep(pause);
+        }
+        has_time
+    }
 }
 
 /// The millisecond that this thread last read, and the cycles during which it cannot have ended.
@@ -89,7 +156,6 @@ fn read_and_cache(cached: &Cached, cycle: u64) -> i64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::time::Duration;
 
     #[test]
     fn the_cached_millisecond_is_the_real_one_when_busy_and_after_idling() {

@@ -3,7 +3,9 @@
 
 pub(crate) mod clock;
 mod cycles;
+pub(crate) mod entropy;
 pub(crate) mod fork;
+mod stopwatch;
 pub(crate) mod thread;
 
 /// Fills `seed` from the operating system.

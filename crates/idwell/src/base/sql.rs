@@ -1,0 +1,74 @@
+//! Quoting for SQL, whatever a session's settings.
+
+use crate::base::text::quoted;
+use crate::{Error, Result};
+
+/// Whose SQL to write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// PostgreSQL.
+    Postgres,
+    /// MySQL and MariaDB.
+    MySql,
+    /// SQLite.
+    Sqlite,
+}
+
+impl Dialect {
+    /// `name` as one identifier: a dot is part of it.
+    ///
+    /// # Errors
+    /// If `name` is empty or has a control character.
+    pub fn identifier(self, name: &str) -> Result<String> {
+        check_name(name)?;
+        // SQLite takes an unknown name in double quotes for a string, so a misspelt column would go unnoticed.
+        let mark = if self == Self::Postgres { "\"" } else { "`" };
+        Ok(format!("{mark}{}{mark}", name.replace(mark, &mark.repeat(2))))
+    }
+
+    /// `text`, which has no NUL, as a string literal.
+    pub fn text(self, text: &str) -> String {
+        let plain = format!("'{}'", text.replace('\'', "''"));
+        // Whether a backslash escapes in a plain literal is a setting of both servers.
+        match (self, text.contains('\\')) {
+            (Self::Postgres, true) => format!("E{}", plain.replace('\\', r"\\")),
+            (Self::MySql, true) => format!("_utf8mb4 {}", self.bytes(text.as_bytes())),
+            (Self::MySql, false) => format!("_utf8mb4{plain}"),
+            _ => plain,
+        }
+    }
+
+    /// `bytes` as a binary constant.
+    pub fn bytes(self, bytes: &[u8]) -> String {
+        match self {
+            Self::Postgres => format!("decode('{}', 'hex')", hex(bytes)),
+            Self::MySql | Self::Sqlite => format!("X'{}'", hex(bytes)),
+        }
+    }
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Refuses a name that could not be shown on a terminal and pasted from there.
+pub(crate) fn check_name(name: &str) -> Result<()> {
+    if name.is_empty() || name.contains(char::is_control) {
+        return Err(Error::argument(format!("{} cannot name a column or table", quoted(name)))
+            .with_help("use a name that is not empty and has no control character"));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Dialect::{MySql, Postgres, Sqlite};
+
+    #[test]
+    fn no_quote_or_backslash_ends_a_literal() {
+        assert_eq!(Postgres.text(r"a\'"), r"E'a\\'''");
+        assert_eq!(MySql.text(r"a\'"), "_utf8mb4 X'615c27'");
+        assert_eq!(MySql.text("a'"), "_utf8mb4'a'''");
+        assert_eq!(Sqlite.text(r"a\'"), r"'a\'''");
+    }
+}

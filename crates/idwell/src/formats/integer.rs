@@ -1,0 +1,114 @@
+//! The formats whose text is a decimal integer: Snowflakes of a layout, and tickets.
+
+use std::borrow::Cow;
+
+use super::common::detection::InText;
+use super::common::fields::{FieldMap, Role, Segment, field_map};
+use super::common::format::{Carrier, Family, Format};
+use super::common::making::Making;
+use super::common::reading::Notes;
+use super::common::traits::{Chance, Disorder, Order, Traits};
+use crate::base::text::quoted;
+use crate::{Error, Id, Kind, Layout, Reading, Result};
+
+static TWITTER: Layout = Layout::TWITTER;
+
+/// What holds for any layout of integers. The layout itself gives the name and the fields.
+pub(crate) static LAYOUT: Format = integers("layout", None, Family::IntegerLayout);
+
+pub(crate) static SNOWFLAKE: Format =
+    integers("snowflake", Some(Kind::Snowflake), Family::AnyLayout { made_as: &TWITTER });
+
+const fn integers(name: &'static str, kind: Option<Kind>, family: Family) -> Format {
+    Format {
+        name,
+        kind,
+        family,
+        fields: &TWITTER.field_map,
+        fields_of: None,
+        bytes: Some(8),
+        parse: |text| parse(text).map(Id::Integer),
+        carrier: Carrier::Variant(|bits| Id::Integer(bits.low as u64)),
+        // Any number that no other format claims is tried as one.
+        alone: None,
+        in_text: InText::Digits,
+        making: Making::Leased,
+        notes: Some(notes),
+        traits: Traits {
+            order: Order::ByTimeAsNumber,
+            reveals: &[],
+            chance: Chance::Random { made: super::layout::ONE_TICK },
+            is_one_per_tick: false,
+        },
+    }
+}
+
+static COUNTER: FieldMap = field_map!("ticket", None, [Segment::new("counter", Role::Sequence, 63)]);
+/// A reading lists no field, since the one there is would only repeat the ID.
+static NUMBER: FieldMap = field_map!("ticket", None, [Segment::new("number", Role::Sequence, 63).unlisted()]);
+
+pub(crate) static TICKET: Format = Format {
+    name: "ticket",
+    kind: Some(Kind::Ticket),
+    family: Family::Ticket,
+    fields: &COUNTER,
+    fields_of: Some(|_| Cow::Borrowed(&NUMBER)),
+    bytes: Some(8),
+    parse: |text| parse(text).map(Id::Integer),
+    carrier: Carrier::Variant(|bits| Id::Integer(bits.low as u64)),
+    alone: None,
+    in_text: InText::Never,
+    making: Making::Leased,
+    notes: None,
+    traits: Traits {
+        order: Order::Not(Disorder {
+            reason: "each process counts in a block of its own",
+            ..Disorder::TIMELESS
+        }),
+        reveals: &["about how many IDs came before it, and so which others exist"],
+        chance: Chance::Reserved,
+        is_one_per_tick: false,
+    },
+};
+
+fn notes(reading: &Reading, notes: &mut Notes) {
+    if reading.id().bits().low >> 63 == 1 {
+        notes.push("its top bit is set, so a signed bigint holds it as a negative number".into());
+    }
+    if reading.kind() == "tiktok" {
+        notes.push("TikTok has not published its layout; only the time is well attested".into());
+    }
+}
+
+/// Whether `text` is a number in some spelling, if not one that an ID can have.
+pub(crate) fn is_number(text: &str) -> bool {
+    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+    unsigned.starts_with(|c: char| c.is_ascii_digit()) && unsigned.replace(',', ".").parse::<f64>().is_ok()
+}
+
+/// Reads decimal digits and nothing else.
+#[inline]
+pub(crate) fn parse(text: &str) -> Result<u64> {
+    text.parse().ok().filter(|_| !text.starts_with('+')).ok_or_else(|| fault(text))
+}
+
+#[cold]
+fn fault(text: &str) -> Error {
+    let shown = quoted(text);
+    if let Ok(negative @ ..0) = text.parse::<i64>() {
+        return Error::id(format!(
+            "{shown} is negative, as an unsigned ID with its top bit set becomes in a signed column"
+        ))
+        .with_help(format!("if that is what happened, the ID is {}", negative as u64));
+    }
+    if !text.is_empty() && text.bytes().all(|c| c.is_ascii_digit()) {
+        return Error::id(format!("{shown} does not fit 64 bits"));
+    }
+    if is_number(text) && text.contains(['e', 'E', '.', ',']) {
+        return Error::id(format!(
+            "{shown} went through a spreadsheet or a floating-point number, which rounds long IDs"
+        ))
+        .with_help("the last digits are lost; export the column again as text");
+    }
+    Error::id(format!("{shown} is not an integer ID, which has only the digits 0-9"))
+}

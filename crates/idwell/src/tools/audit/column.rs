@@ -1,0 +1,143 @@
+//! The rows, as bare bits.
+
+use crate::base::bits::{Bits, ones};
+use crate::formats::common::resolved::Resolved;
+use crate::formats::integer;
+use crate::{Id, TypeId};
+
+const SAMPLED: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mark {
+    /// The first row with its ID.
+    First,
+    Duplicate,
+    /// It parses, but has not the fields of the rest.
+    Stranger,
+    Invalid,
+}
+
+#[derive(Debug)]
+pub(super) struct Column {
+    pub kind: Resolved<'static>,
+    pub marks: Vec<Mark>,
+    /// `stride` words for each row, the highest first.
+    words: Vec<u64>,
+    stride: usize,
+    /// The highest ID, if the kind is written in decimal.
+    ceiling: Option<u64>,
+    /// The first TypeID, whose prefix the rest must have.
+    prefixed: Option<TypeId>,
+}
+
+impl Column {
+    pub fn new(kind: Resolved<'static>) -> Self {
+        let width = kind.fields().width();
+        let ceiling = kind.format.is_decimal().then(|| ones(width) as u64);
+        let stride = width.div_ceil(64) as usize;
+        Self { kind, marks: Vec::new(), words: Vec::new(), stride, ceiling, prefixed: None }
+    }
+
+    pub fn len(&self) -> usize {
+        self.marks.len()
+    }
+
+    pub fn holds_integers(&self) -> bool {
+        self.ceiling.is_some()
+    }
+
+    /// Adds a row if `text` is a bare ID of the kind.
+    #[inline]
+    pub fn push(&mut self, text: &str) -> bool {
+        if let Some(ceiling) = self.ceiling {
+            let Some(id) = decimal(text).filter(|&id| id <= ceiling) else { return false };
+            self.words.push(id);
+        } else {
+            let Some(Bits { high, low }) = self.parse(text) else { return false };
+            let words = match self.stride {
+                1 => [low as u64, 0, 0],
+                2 => [(low >> 64) as u64, low as u64, 0],
+                _ => [u64::from(high) << 32 | (low >> 96) as u64, (low >> 32) as u64, (low as u32).into()],
+            };
+            words.iter().take(self.stride).for_each(|&word| self.words.push(word));
+        }
+        self.marks.push(Mark::First);
+        true
+    }
+
+    pub fn push_invalid(&mut self) {
+        self.words.resize(self.words.len() + self.stride, 0);
+        self.marks.push(Mark::Invalid);
+    }
+
+    #[inline]
+    fn parse(&mut self, text: &str) -> Option<Bits> {
+        let id = self.kind.parse(text).ok()?;
+        match &id {
+            Id::TypeId(id) if self.prefixed.get_or_insert(*id).prefix() != id.prefix() => None,
+            _ => Some(id.bits()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn key(&self, row: usize) -> &[u64] {
+        &self.words[row * self.stride..][..self.stride]
+    }
+
+    /// The whole ID, or the top 128 bits of a wider one.
+    #[inline(always)]
+    pub fn head(&self, row: usize) -> u128 {
+        match self.stride {
+            1 => self.words[row].into(),
+            stride => u128::from(self.words[row * stride]) << 64 | u128::from(self.words[row * stride + 1]),
+        }
+    }
+
+    pub fn id(&self, row: usize) -> Id {
+        let head = self.head(row);
+        let bits = match self.key(row) {
+            &[_, _, last] => Bits { high: (head >> 96) as u32, low: head << 32 | u128::from(last) },
+            _ => head.into(),
+        };
+        self.kind.format.id(bits).with_prefix_of(self.prefixed.as_ref())
+    }
+
+    /// The rows that hold an ID for the first time.
+    #[inline]
+    pub fn firsts(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
+        (0..self.len()).filter(|&row| self.marks[row] == Mark::First)
+    }
+
+    /// A few thousand of the [`firsts`](Self::firsts), from all over the column.
+    pub fn sample(&self) -> impl Iterator<Item = usize> {
+        let part = self.len().div_ceil(SAMPLED).max(1);
+        // The place within each part varies, so as not to fall in step with nodes that take turns.
+        self.marks.chunks(part).enumerate().filter_map(move |(at, marks)| {
+            let start = at * 7919 % marks.len();
+            let found = (start..marks.len()).chain(0..start).find(|&place| marks[place] == Mark::First);
+            found.map(|place| at * part + place)
+        })
+    }
+}
+
+/// Reads digits eight at a time, since this is the largest cost of a row.
+#[inline]
+fn decimal(text: &str) -> Option<u64> {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    // Up to 19 digits cannot overflow.
+    if !(1..20).contains(&text.len()) {
+        return integer::parse(text).ok();
+    }
+    let (eights, rest) = text.as_bytes().as_chunks::<8>();
+    let mut number = 0;
+    for eight in eights {
+        let digits = u64::from_le_bytes(*eight) ^ (EACH * 0x30);
+        if (digits | digits.wrapping_add(EACH * 0x76)) & (EACH * 0x80) != 0 {
+            return None;
+        }
+        let twos = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+        let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
+        number = number * 100_000_000 + (fours & 0xffff) * 10_000 + (fours >> 32);
+    }
+    rest.iter().try_fold(number, |number, c| c.is_ascii_digit().then(|| number * 10 + u64::from(c - b'0')))
+}

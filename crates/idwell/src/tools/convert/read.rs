@@ -1,0 +1,110 @@
+//! From a text in a known form to its value.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::Form;
+use super::value::{SIZES, Value};
+use crate::base::bits::WIDEST;
+use crate::base::text::{misspelt, quoted};
+use crate::formats::{integer, uuid};
+use crate::{Error, Result};
+
+pub(super) const SHORTCODE_DIGITS: &[u8; 64] =
+    b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+/// The characters of a shortcode that hold the ID.
+pub(super) const SHORTCODE_LENGTH: usize = 11;
+
+pub(super) fn read(form: &Form, text: &str) -> Result<Value> {
+    let sized = |bits| Value::new(bits, form.size());
+    match form {
+        Form::Urn => uuid::parse(text).map(|id| sized(id.as_u128())),
+        Form::Kind(kind) => Ok(Value::of(kind.resolve()?.parse(text)?, form.size())),
+        Form::Hex => hex(text),
+        Form::Base64 => base64(text),
+        Form::Int => int(text).map(sized),
+        Form::JavaLongs => java_longs(text).map(sized),
+        Form::Shortcode => shortcode(text).map(|id| sized(id.into())),
+        Form::GuidBytes | Form::MysqlSwap | Form::BsonJava => {
+            let stored = if text.ends_with('=') { base64(text) } else { hex(text) }?;
+            if let Some(size) = stored.size.filter(|&size| size != 16) {
+                return Err(Error::id(format!("{} has {size} bytes, and {form} has 16", quoted(text))));
+            }
+            let mut bytes = [0; 16];
+            for (place, byte) in form.byte_order().into_iter().flatten().zip(stored.uuid().into_bytes()) {
+                bytes[place] = byte;
+            }
+            Ok(Value::from_bytes(&bytes))
+        }
+    }
+}
+
+/// Without the mark that MySQL, SQL Server or PostgreSQL prints before bytes.
+pub(super) fn hex_digits(text: &str) -> &str {
+    ["0x", "0X", "\\x"].iter().find_map(|mark| text.strip_prefix(mark)).unwrap_or(text)
+}
+
+fn hex(text: &str) -> Result<Value> {
+    let digits = hex_digits(text);
+    if !digits.bytes().all(|c| c.is_ascii_hexdigit()) {
+        return Err(misspelt(digits, "bytes in hex", digits.len(), "a hex digit", |c| c.is_ascii_hexdigit()));
+    }
+    if !SIZES.iter().any(|size| size * 2 == digits.len()) {
+        return Err(Error::id(format!(
+            "{} has {} hex digits, not 16, 24, 32 or 40",
+            quoted(text),
+            digits.len()
+        )));
+    }
+    let mut bytes = [0; WIDEST];
+    for (at, digit) in digits.chars().filter_map(|c| c.to_digit(16)).enumerate() {
+        bytes[at / 2] = bytes[at / 2] << 4 | digit as u8;
+    }
+    Ok(Value::from_bytes(&bytes[..digits.len() / 2]))
+}
+
+fn base64(text: &str) -> Result<Value> {
+    let not = |why: String| Error::id(format!("{} is not an ID in base64: {why}", quoted(text)));
+    if !SIZES.iter().any(|size| size.div_ceil(3) * 4 == text.len()) {
+        return Err(not(format!(
+            "it has {} characters, not 12, 16, 24 or 28 with the padding",
+            text.chars().count()
+        )));
+    }
+    let is_allowed = |c: u8| c.is_ascii_alphanumeric() || b"+/=".contains(&c);
+    if !text.bytes().all(is_allowed) {
+        return Err(misspelt(text, "base64", text.len(), "a letter, a digit, + or /", is_allowed));
+    }
+    let mut bytes = [0; WIDEST + 1];
+    match STANDARD.decode_slice(text, &mut bytes) {
+        Ok(size) if SIZES.contains(&size) => Ok(Value::from_bytes(&bytes[..size])),
+        Ok(size) => Err(not(format!("it holds {size} bytes, not 8, 12, 16 or 20"))),
+        Err(_) => Err(not("its padding is misplaced, or its last character has bits to spare set".into())),
+    }
+}
+
+fn int(text: &str) -> Result<u128> {
+    if text.is_empty() || !text.bytes().all(|c| c.is_ascii_digit()) {
+        return integer::parse(text).map(u128::from);
+    }
+    text.parse().map_err(|_| Error::id(format!("{} does not fit 128 bits", quoted(text))))
+}
+
+fn java_longs(text: &str) -> Result<u128> {
+    let half = |half: &str| half.trim().parse::<i64>().ok().map(|half| u128::from(half as u64));
+    text.split_once(',').and_then(|(msb, lsb)| Some(half(msb)? << 64 | half(lsb)?)).ok_or_else(|| {
+        Error::id(format!("{} is not java-longs: two signed 64-bit numbers, as msb,lsb", quoted(text)))
+    })
+}
+
+fn shortcode(text: &str) -> Result<u64> {
+    let is_digit = |c: u8| SHORTCODE_DIGITS.contains(&c);
+    if text.is_empty() || !text.bytes().all(is_digit) {
+        return Err(misspelt(text, "a shortcode", SHORTCODE_LENGTH, "a letter, a digit, - or _", is_digit));
+    }
+    let digits =
+        text.bytes().take(SHORTCODE_LENGTH).filter_map(|c| SHORTCODE_DIGITS.iter().position(|&d| d == c));
+    digits.fold(0, |id, digit| id << 6 | digit as u128).try_into().map_err(|_| {
+        Error::id(format!("{} is not a shortcode: a first character above P overflows 64 bits", quoted(text)))
+    })
+}
