@@ -23,9 +23,12 @@ fn every_relative_link_and_anchor_resolves() {
 }
 
 #[test]
-fn the_readme_links_to_every_page() {
+fn the_index_links_to_every_page() {
     let mut names: Vec<_> = page::all().into_iter().map(|page| page.name).collect();
-    let links = Page::read("README.md").links;
-    names.retain(|name| !links.contains(name));
-    assert_eq!(names, ["README.md"]);
+    let links = Page::read("docs/README.md").links;
+    names.retain(|name| {
+        let link = name.strip_prefix("docs/").map_or_else(|| format!("../{name}"), String::from);
+        !links.contains(&link)
+    });
+    assert_eq!(names, ["docs/README.md"]);
 }
