@@ -43,7 +43,7 @@ fn read<'py>(inspector: &Inspector, id: &Object<'py>) -> PyResult<idwell::Result
     Ok(inspector.read(&convert::text(id)?))
 }
 
-/// Every plausible reading of an ID, the likeliest first: none for a text that is no ID.
+/// Every plausible reading of an ID, the most widely used kind first: none for a text that is no ID.
 ///
 /// With `kind` it is read as that, plausible or not, and a text that is not one raises `InvalidId`.
 #[pyfunction]

@@ -50,7 +50,7 @@ pub(super) struct IdsParameters {
 #[into_params(parameter_in = Path)]
 pub(super) struct IdInPath {
     /// The ID, wrapped or bare.
-    #[param(example = "175928847299117063")]
+    #[param(example = "01970c20-445e-7d81-baca-41b6f867d37b")]
     id: String,
 }
 
@@ -102,7 +102,7 @@ struct Ids {
 #[derive(ToSchema)]
 pub(super) struct Inspection {
     input: String,
-    /// The likeliest first.
+    /// The most widely used kind first.
     readings: Vec<Reading>,
     /// Why there are no readings.
     error: Option<String>,

@@ -11,7 +11,7 @@ use crate::formats::common::format::Family;
 use crate::formats::common::resolved::Resolved;
 use crate::{Id, Kind, Reading, Result, Timestamp};
 
-/// Every plausible reading of `text`, the likeliest first: none for a text that is no ID.
+/// Every plausible reading of `text`, the most widely used kind first: none for a text that is no ID.
 ///
 /// ```
 /// let readings = idwell::inspect("urn:uuid:017F22E2-79B0-7CC3-98C4-DC0C0C07398F");

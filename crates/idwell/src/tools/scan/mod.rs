@@ -66,7 +66,7 @@ impl<'a> Hit<'a> {
         self.text
     }
 
-    /// Its readings, the likeliest first: at least one.
+    /// Its readings, the most widely used kind first: at least one.
     pub fn readings(&self) -> &'a [Reading] {
         self.readings
     }
