@@ -2,17 +2,16 @@
 
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use idwell::internal::{IntegerLayout, check_pool_name, random_u64};
 use idwell::{Error, ErrorKind, Kind, Layout, Result, Timestamp};
 
+use crate::live::{Live, run};
 use crate::protocol::history::{self, View};
 use crate::protocol::{RETRY, catalog, creation, standing};
 use crate::record::{Pool, is_unreadable};
 use crate::store::Address;
-use crate::store::link::{Link, Live, run};
 use crate::{Generator, OpenOptions, PoolInfo, PoolOptions};
 
 /// How long each request of a call on a [`Connection`] may take.
@@ -34,7 +33,7 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 /// # Errors
 /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a malformed URL, or a store whose feature is off.
 pub fn connect(url: &str) -> Result<Connection> {
-    Ok(Connection { host: Live { link: Arc::new(Link::new(Address::parse(url)?)), timeout: TIMEOUT } })
+    Ok(Connection { host: Live::new(Address::parse(url)?, TIMEOUT) })
 }
 
 /// A store. Clones and the generators opened from it share one thread and one connection.
@@ -102,7 +101,7 @@ impl Connection {
             }
             _ => return Err(Error::argument(format!("{kind} needs no store"))),
         };
-        Generator::open(Arc::clone(&self.host.link), pool, options, kind.integer_form())
+        Generator::open(&self.host, pool, options, kind.integer_form())
     }
 
     /// The settings and held slots of the pool `name`.

@@ -33,6 +33,7 @@ mod connection;
 pub mod fuzzing;
 mod generator;
 mod info;
+mod live;
 mod options;
 mod protocol;
 mod record;

@@ -6,9 +6,9 @@ use idwell::internal::{check_pool_name, printable, rough};
 use idwell::{Error, Result, Timestamp};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use crate::live::run;
 use crate::protocol::{advance, catalog, standing};
 use crate::record::{Pool, UNNAMED};
-use crate::store::link::run;
 use crate::{AdvanceOptions, Connection, PoolInfo};
 
 /// Whether a pool could issue now.

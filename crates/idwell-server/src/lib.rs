@@ -10,6 +10,7 @@ mod metrics;
 mod resp;
 mod service;
 mod token;
+mod transport;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -8,14 +8,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use idwell::{Error, Result};
-use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
-use tokio::sync::{Semaphore, oneshot, watch};
+use tokio::sync::{Semaphore, oneshot};
 use tokio::time::timeout;
 use tokio_io_timeout::TimeoutWriter;
 use tokio_rustls::TlsAcceptor;
 
 use crate::service::Service;
+use crate::transport::{Stopping, Stream, until_stopping};
 use crate::{http, resp};
 
 const BACKLOG: u32 = 4096;
@@ -23,16 +23,6 @@ const BACKLOG: u32 = 4096;
 const SPARE_PLACES: usize = 64;
 /// How long a connection may keep a spare place.
 const SPARE_TIME: Duration = Duration::from_secs(5);
-
-/// Becomes true when the server is stopping.
-pub(crate) type Stopping = watch::Receiver<bool>;
-
-pub(crate) async fn until_stopping(stopping: &mut Stopping) {
-    stopping.wait_for(|&is_stopping| is_stopping).await.ok();
-}
-
-pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<S: AsyncRead + AsyncWrite + Send + Unpin> Stream for S {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Protocol {

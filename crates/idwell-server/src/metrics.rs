@@ -3,15 +3,22 @@
 use std::sync::atomic::AtomicU64;
 
 use idwell::{Kind, Timestamp};
+use idwell_pool::Health;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
-use crate::service::Lease;
-
 type By<M, const N: usize = 1> = Family<[(&'static str, String); N], M>;
 type Level = Gauge<f64, AtomicU64>;
+
+/// One open generator, as it stands at a scrape.
+pub(crate) struct Sample {
+    /// What callers ask for, which is the label `kind`.
+    pub name: String,
+    pub issues: Kind,
+    pub health: Health,
+}
 
 #[derive(Default)]
 pub(crate) struct Metrics {
@@ -43,13 +50,13 @@ impl Metrics {
     }
 
     /// The text of a scrape. Gauges are made afresh each time, so that a span which is gone leaves no trace.
-    pub fn encode(&self, leases: &[std::sync::Arc<Lease>]) -> String {
+    pub fn encode(&self, samples: Vec<Sample>) -> String {
         let [ready, reserving, offset, life, tickets, changed, stopped] =
             std::array::from_fn(|_| By::<Level>::default());
         let spans = By::<Level, 2>::default();
         let mut verdicts = std::collections::BTreeMap::new();
-        for lease in leases {
-            let (health, kind) = (lease.health(), [("kind", lease.name.clone())]);
+        for Sample { name, issues, health } in samples {
+            let kind = [("kind", name)];
             let (is_ready, is_reserving) = verdicts.entry(kind.clone()).or_insert((true, true));
             *is_ready &= health.ready.is_ok();
             *is_reserving &= health.fault.is_none();
@@ -68,7 +75,7 @@ impl Metrics {
             if let Some(time) = health.history_changed {
                 changed.get_or_create(&kind).set(time.unix_ns() as f64 / 1e9);
             }
-            if let Kind::Layout(layout) = lease.generator.kind() {
+            if let Kind::Layout(layout) = issues {
                 life.get_or_create(&kind).set(layout.ends().since(Timestamp::now()).as_secs_f64());
             }
         }

@@ -11,12 +11,12 @@ use idwell::{Error, ErrorKind, Result};
 use super::keeper::Keeper;
 use super::roll_call;
 use super::signal::{Signal, Wait};
+use crate::live::Live;
 use crate::protocol::RETRY;
 use crate::protocol::lease::Lease;
 use crate::protocol::stock::{Order, Stock};
 use crate::protocol::tickets::Tickets;
 use crate::record::Pool;
-use crate::store::link::Live;
 use crate::{OpenOptions, lock};
 
 const CLOSE_WAIT: Duration = Duration::from_secs(5);

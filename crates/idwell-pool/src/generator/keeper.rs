@@ -7,9 +7,9 @@ use idwell::internal::{generation, random_u64};
 use idwell::{Error, Result};
 
 use super::signal::Signal;
+use crate::live::run;
 use crate::lock;
 use crate::protocol::{Keep, RETRY, Report};
-use crate::store::link::run;
 use crate::thread::spawn;
 
 #[derive(Debug, Default)]

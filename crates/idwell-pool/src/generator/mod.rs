@@ -19,9 +19,9 @@ use idwell::{Error, Id64, Kind, Result};
 use self::engine::{Call, Engine, Progress, Setup, closed};
 pub use self::health::{Health, SpanHealth};
 use crate::OpenOptions;
+use crate::live::Live;
 use crate::protocol::lease::slots_for;
 use crate::record::Pool;
-use crate::store::link::{Link, Live};
 
 /// How long each request of a background turn may take: short, so that a dead connection is soon replaced.
 const TIMEOUT: Duration = Duration::from_secs(2);
@@ -63,14 +63,9 @@ impl Generator {
         Ok(pins)
     }
 
-    pub(crate) fn open(
-        link: Arc<Link>,
-        pool: Pool,
-        options: &OpenOptions,
-        form: IntegerForm,
-    ) -> Result<Self> {
+    pub(crate) fn open(host: &Live, pool: Pool, options: &OpenOptions, form: IntegerForm) -> Result<Self> {
         let pins = Self::check(&pool, options)?;
-        let setup = Setup { host: Live { link, timeout: TIMEOUT }, pool, pins, options: options.clone() };
+        let setup = Setup { host: host.with_timeout(TIMEOUT), pool, pins, options: options.clone() };
         let generator = Self(Arc::new(Shared {
             engine: ForkLocal::new(),
             is_closed: AtomicBool::new(false),

@@ -1,11 +1,10 @@
 //! The thread that keeps a connection a witness to its tickets after their generators have closed.
 
-use std::sync::Arc;
 use std::time::Duration;
 
+use crate::live::{Live, run};
 use crate::protocol::Host;
 use crate::protocol::witness::{WATCH, answer_roll_call};
-use crate::store::link::{Live, run};
 use crate::thread::spawn;
 
 const RETRY: Duration = Duration::from_secs(1);
@@ -15,11 +14,11 @@ pub(super) fn start(host: &Live) {
     if !host.memory().needs_watcher() {
         return;
     }
-    let (link, timeout) = (Arc::downgrade(&host.link), host.timeout);
+    let upgrade = host.downgrade();
     let started = spawn("idwell-witness", move || {
         std::thread::sleep(WATCH);
-        while let Some(link) = link.upgrade() {
-            let answered = run(answer_roll_call(&Live { link, timeout }));
+        // The connection is not kept alive through a sleep.
+        while let Some(answered) = upgrade().map(|host| run(answer_roll_call(&host))) {
             std::thread::sleep(if answered.is_ok() { WATCH } else { RETRY });
         }
     });

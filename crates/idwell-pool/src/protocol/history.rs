@@ -5,8 +5,8 @@ use std::time::Duration;
 use idwell::{Error, ErrorKind, Result, Timestamp};
 
 use super::{Host, RACES, RETRY, random_name};
-use crate::record::{self, Era, FORMAT, HISTORY, POOLS};
-use crate::store::{History, StoreTime};
+use crate::record::{self, Era, FORMAT, HISTORY, History, POOLS};
+use crate::store::StoreTime;
 
 /// A change that is dated this far ahead of the store's clock was dated by a wrong one.
 const MISDATED: Duration = Duration::from_secs(60);

@@ -1,10 +1,16 @@
 //! What the store keeps about its own failovers and restores.
 
+use std::collections::BTreeMap;
+
 use idwell::{Error, ErrorKind, Result, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{FORMAT, HISTORY, decode};
-use crate::store::History;
+
+/// What changes when a store may have lost writes, and not at a plain restart: a few named parts.
+///
+/// A server need not tell every user the same parts, so two histories differ only in a part that both have.
+pub(crate) type History = BTreeMap<String, String>;
 
 /// The stretch of a store's life under one history. The whole store has one such record.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use idwell::{Error, ErrorKind, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::history::{Era, Found};
+pub(crate) use self::history::{Era, Found, History};
 pub(crate) use self::pool::{Creation, DRIFTS, Pool, PoolRecord, TICKET, UNNAMED, WINDOWS};
 pub(crate) use self::slot::{Holder, Loss, Slot};
 

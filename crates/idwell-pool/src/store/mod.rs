@@ -14,17 +14,13 @@ mod postgres;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use idwell::{Error, Result, Timestamp};
 
-/// What changes when a store may have lost writes, and not at a plain restart: a few named parts.
-///
-/// A server need not tell every user the same parts, so two histories differ only in a part that both have.
-pub(crate) type History = BTreeMap<String, String>;
+use crate::record::History;
 
 /// A reading of a store's clock. The true time is from `time` to `resolution` after it.
 #[derive(Clone, Debug)]

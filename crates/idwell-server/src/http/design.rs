@@ -8,13 +8,16 @@ use idwell::internal::{parse_count, quoted};
 use idwell::plan::Needs;
 use idwell::{Error, Kind, Result};
 
-use super::{Shared, answer, design_shapes as shapes, json, openapi, parameters, tail};
+use super::problem::answer;
+use super::reply::json;
+use super::request::{Shared, parameters, tail};
+use super::schemas::{self, design};
 use crate::service::Service;
 
 /// Explain a kind
 ///
 /// Its bits and limits, what it reveals, and where it fits and sorts.
-#[utoipa::path(get, path = "/v1/explain/{kind}", params(shapes::AnyKindInPath, shapes::ExplainParameters), responses((status = 200, description = "The explanation", body = shapes::Explanation), openapi::Refusals))]
+#[utoipa::path(get, path = "/v1/explain/{kind}", params(design::AnyKindInPath, design::ExplainParameters), responses((status = 200, description = "The explanation", body = design::Explanation), schemas::Refusals))]
 pub(super) async fn explain(State(service): Shared, uri: Uri) -> Response {
     answer(&service, explanation(&service, &uri).await)
 }
@@ -37,7 +40,7 @@ async fn explanation(service: &Service, uri: &Uri) -> Result<Response> {
 /// Plan a layout
 ///
 /// Needs that no layout meets are still answered with 200: there is no `layout`, and an `error` says why.
-#[utoipa::path(get, path = "/v1/plan", params(shapes::PlanParameters), responses((status = 200, description = "The plan, or the shortfall", body = shapes::Plan), openapi::Refusals))]
+#[utoipa::path(get, path = "/v1/plan", params(design::PlanParameters), responses((status = 200, description = "The plan, or the shortfall", body = design::PlanReply), schemas::Refusals))]
 pub(super) async fn plan(State(service): Shared, uri: Uri) -> Response {
     let outcome = needs(&uri).map(|needs| match needs.plan() {
         Ok(plan) => json(&plan),

@@ -10,7 +10,10 @@ use axum::response::Response;
 use idwell::internal::parse_field;
 use idwell::{Error, Result};
 
-use super::{JSON, Shared, TEXT, answer, fresh, openapi, parameters, tail};
+use super::problem::answer;
+use super::reply::{JSON, TEXT, fresh};
+use super::request::{Shared, parameters, tail};
+use super::schemas;
 use crate::service::{self, Batch, Service};
 
 /// IDs in each piece of a long reply.
@@ -23,8 +26,8 @@ const PIECE: usize = 1024;
     get,
     path = "/v1/ids/{kind}",
     operation_id = "get_ids",
-    params(openapi::KindInPath, openapi::IdsParameters),
-    responses(openapi::IdsReplies, openapi::Refusals)
+    params(schemas::KindInPath, schemas::IdsParameters),
+    responses(schemas::IdsReplies, schemas::Refusals)
 )]
 pub(super) async fn get(State(service): Shared, request: Request) -> Response {
     let (head, body) = request.into_parts();
@@ -43,8 +46,8 @@ pub(super) async fn get(State(service): Shared, request: Request) -> Response {
     post,
     path = "/v1/ids/{kind}",
     operation_id = "post_ids",
-    params(openapi::KindInPath, openapi::IdsParameters),
-    responses(openapi::IdsReplies, openapi::Refusals)
+    params(schemas::KindInPath, schemas::IdsParameters),
+    responses(schemas::IdsReplies, schemas::Refusals)
 )]
 pub(super) async fn post(service: Shared, request: Request) -> Response {
     get(service, request).await

@@ -1,40 +1,37 @@
 //! The HTTP front end.
 
 mod design;
-mod design_shapes;
 mod ids;
 mod openapi;
 mod operations;
 mod page;
 mod problem;
 mod reading;
+mod reply;
+mod request;
+mod schemas;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, CONNECTION, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
-use axum::http::{HeaderValue, StatusCode, Uri};
+use axum::http::header::{AUTHORIZATION, CONNECTION};
+use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use idwell::internal::quoted;
-use idwell::{Error, Result};
 
 use self::problem::Problem;
 pub(crate) use self::problem::too_many_connections;
-use crate::listen::{Stopping, Stream, until_stopping};
+use self::request::Shared;
 use crate::service::Service;
+use crate::transport::{Stopping, Stream, until_stopping};
 
 /// The request line and headers together.
 const MAX_HEAD: usize = 16 * 1024;
-const JSON: &str = "application/json";
-const TEXT: &str = "text/plain; charset=utf-8";
-
-type Shared = State<Arc<Service>>;
 
 pub(crate) fn router(service: &Arc<Service>) -> Router {
     let mut guarded = Router::new()
@@ -117,44 +114,4 @@ async fn authorize(State(service): Shared, request: Request, next: Next) -> Resp
         "send the server's token as Authorization: Bearer TOKEN",
     )
     .into_response()
-}
-
-/// A reply that no cache may keep: a cached ID would be a repeated one.
-fn fresh(content_type: &'static str, body: impl Into<axum::body::Body>) -> Response {
-    let mut response = Response::new(body.into());
-    let headers = response.headers_mut();
-    headers.insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
-    headers.insert(CACHE_CONTROL, const { HeaderValue::from_static("no-store") });
-    headers.insert(X_CONTENT_TYPE_OPTIONS, const { HeaderValue::from_static("nosniff") });
-    response
-}
-
-fn json(value: &impl serde::Serialize) -> Response {
-    fresh(JSON, serde_json::to_vec(value).expect("replies have only string keys"))
-}
-
-/// The reply, or the problem, which is counted.
-fn answer(service: &Service, outcome: Result<Response>) -> Response {
-    outcome.unwrap_or_else(|error| {
-        service.metrics.refuse(error.kind().as_str());
-        Problem::from(error).into_response()
-    })
-}
-
-/// The end of the path after `route`, decoded.
-fn tail<'a>(uri: &'a Uri, route: &str) -> std::borrow::Cow<'a, str> {
-    percent_encoding::percent_decode_str(uri.path().strip_prefix(route).unwrap_or_default())
-        .decode_utf8_lossy()
-}
-
-/// Gives `take` each parameter. It returns false for one that it does not know, which is then an error.
-fn parameters(uri: &Uri, known: &str, mut take: impl FnMut(&str, &str) -> Result<bool>) -> Result<()> {
-    for (name, value) in form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()) {
-        // `_` is what browsers' libraries add to defeat caches.
-        if !take(&name, &value)? && name != "_" {
-            return Err(Error::argument(format!("there is no parameter {}", quoted(&name)))
-                .with_help(format!("use {known}")));
-        }
-    }
-    Ok(())
 }

@@ -5,13 +5,15 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
-use super::problem::Problem;
-use super::{Shared, TEXT, answer, fresh, json, openapi};
+use super::problem::{Problem, answer};
+use super::reply::{TEXT, fresh, json};
+use super::request::Shared;
+use super::schemas;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 /// List the built-in kinds
-#[utoipa::path(get, path = "/v1/kinds", responses((status = 200, description = "The kinds", body = openapi::Kinds), openapi::Refusals))]
+#[utoipa::path(get, path = "/v1/kinds", responses((status = 200, description = "The kinds", body = schemas::Kinds), schemas::Refusals))]
 pub(super) async fn kinds(State(service): Shared) -> Response {
     json(
         &json!({"generate": service.kinds().collect::<Vec<_>>(), "inspect": idwell::Kind::built_in().collect::<Vec<_>>()}),
@@ -19,7 +21,7 @@ pub(super) async fn kinds(State(service): Shared) -> Response {
 }
 
 /// List the pools, with their held slots and time left
-#[utoipa::path(get, path = "/v1/pools", responses((status = 200, description = "The pools", body = openapi::Pools), openapi::Refusals))]
+#[utoipa::path(get, path = "/v1/pools", responses((status = 200, description = "The pools", body = schemas::Pools), schemas::Refusals))]
 pub(super) async fn pools(State(service): Shared) -> Response {
     #[derive(serde::Serialize)]
     struct Pools {
@@ -55,7 +57,7 @@ pub(super) async fn readyz(State(service): Shared) -> Response {
 }
 
 /// Prometheus metrics
-#[utoipa::path(get, path = "/metrics", responses((status = 200, description = "The metrics", body = String, content_type = "application/openmetrics-text"), openapi::Refusals))]
+#[utoipa::path(get, path = "/metrics", responses((status = 200, description = "The metrics", body = String, content_type = "application/openmetrics-text"), schemas::Refusals))]
 pub(super) async fn metrics(State(service): Shared) -> Response {
-    fresh(OPEN_METRICS, service.metrics.encode(&service.leases()))
+    fresh(OPEN_METRICS, service.scrape())
 }

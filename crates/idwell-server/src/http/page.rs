@@ -9,7 +9,7 @@ use axum::http::header::{CONTENT_SECURITY_POLICY, REFERRER_POLICY};
 use axum::response::Response;
 use axum::routing::get;
 
-use super::fresh;
+use super::reply::fresh;
 use crate::service::Service;
 
 /// Trusted Types make the browser refuse any string that a script tries to use as markup.

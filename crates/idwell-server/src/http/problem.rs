@@ -3,7 +3,10 @@
 use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use idwell::{Error, ErrorKind};
+use idwell::{Error, ErrorKind, Result};
+
+use super::reply::fresh;
+use crate::service::Service;
 
 const CONTENT_TYPE: &str = "application/problem+json";
 /// A wait that an error names may be hours long, but its cause may be mended sooner.
@@ -64,7 +67,7 @@ impl From<Error> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let mut response = super::fresh(CONTENT_TYPE, self.text());
+        let mut response = fresh(CONTENT_TYPE, self.text());
         *response.status_mut() = StatusCode::from_u16(self.status).unwrap_or_default();
         match response.status() {
             StatusCode::SERVICE_UNAVAILABLE => {
@@ -86,4 +89,12 @@ pub(crate) fn too_many_connections() -> String {
         "HTTP/1.1 503 Service Unavailable\r\ncontent-type: {CONTENT_TYPE}\r\ncontent-length: {}\r\nretry-after: 1\r\nconnection: close\r\n\r\n{body}",
         body.len()
     )
+}
+
+/// The reply, or the problem, which is counted.
+pub(super) fn answer(service: &Service, outcome: Result<Response>) -> Response {
+    outcome.unwrap_or_else(|error| {
+        service.metrics.refuse(error.kind().as_str());
+        Problem::from(error).into_response()
+    })
 }

@@ -6,24 +6,16 @@ use axum::response::Response;
 use idwell::internal::write_inspection;
 use idwell::{Inspector, Kind, Reading, Result};
 
-use super::{JSON, Shared, answer, fresh, openapi, parameters, tail};
+use super::problem::answer;
+use super::reply::{JSON, fresh};
+use super::request::{Shared, parameters, tail};
+use super::schemas::{self, Bits};
 use crate::service::Service;
-
-/// A run of an ID's bits.
-#[derive(serde::Serialize, utoipa::ToSchema)]
-pub(super) struct Bits<'a> {
-    /// The field that they belong to.
-    name: &'a str,
-    /// `time`, `node`, `sequence`, `random`, `data` or `fixed`.
-    role: &'a str,
-    /// The bits, as zeros and ones.
-    bits: String,
-}
 
 /// Read an ID
 ///
 /// A text that is no ID is still answered with 200: it has no readings, and an `error` says why.
-#[utoipa::path(get, path = "/v1/inspect/{id}", params(openapi::IdInPath, openapi::InspectParameters), responses((status = 200, description = "The readings", body = openapi::Inspection), openapi::Refusals))]
+#[utoipa::path(get, path = "/v1/inspect/{id}", params(schemas::IdInPath, schemas::InspectParameters), responses((status = 200, description = "The readings", body = schemas::Inspection), schemas::Refusals))]
 pub(super) async fn inspect(State(service): Shared, uri: Uri) -> Response {
     answer(&service, read(&service, &uri).await)
 }

@@ -1,7 +1,7 @@
 //! Logging in, and the small talk that stock clients make on connecting.
 
 use super::{Session, upper};
-use crate::listen::Stream;
+use crate::transport::Stream;
 
 /// Clients choose their commands by the server's version, and this one has HELLO and CLIENT SETINFO.
 const REDIS_VERSION: &str = "7.2.0";

@@ -6,8 +6,8 @@ use idwell::internal::parse_field;
 use idwell::{Error, ErrorKind, Id, Result};
 
 use super::Session;
-use crate::listen::Stream;
 use crate::service::{self, Batch};
+use crate::transport::Stream;
 
 /// JavaScript clients turn an integer reply into a number, which is exact only below this.
 const SAFE_INTEGERS: u64 = 1 << 53;

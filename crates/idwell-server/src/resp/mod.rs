@@ -15,8 +15,8 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use self::parse::{MAX_COMMAND, Words, parse};
 use self::reply::Replies;
-use crate::listen::{Stopping, Stream, until_stopping};
 use crate::service::{Service, Source};
+use crate::transport::{Stopping, Stream, until_stopping};
 
 pub(crate) const TOO_MANY_CONNECTIONS: &str = "-ERR max number of clients reached\r\n";
 /// The most bytes of commands between MULTI and EXEC.

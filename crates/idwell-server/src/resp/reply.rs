@@ -6,7 +6,7 @@ use idwell::Id;
 use idwell::internal::printable;
 use tokio::io::AsyncWriteExt;
 
-use crate::listen::Stream;
+use crate::transport::Stream;
 
 /// With this much unsent, nothing more is read or made until the client takes it.
 const BACKLOG: usize = 16 * 1024;

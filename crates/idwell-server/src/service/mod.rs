@@ -1,8 +1,8 @@
 //! What both protocols ask for: IDs, readings, pools and readiness.
 
 mod batch;
-mod lease;
-mod leases;
+mod supplier;
+mod suppliers;
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -16,10 +16,10 @@ use prometheus_client::metrics::counter::Counter;
 use tokio::sync::Semaphore;
 
 pub(crate) use self::batch::Batch;
-pub(crate) use self::lease::Lease;
-use self::leases::Leases;
+pub(crate) use self::supplier::Supplier;
+use self::suppliers::Suppliers;
 use crate::Config;
-use crate::metrics::Metrics;
+use crate::metrics::{Metrics, Sample};
 
 pub(crate) const MAX_COUNT: usize = 100_000;
 /// Callers' errands share the store's one connection with the renewals, and must not crowd them out.
@@ -33,7 +33,7 @@ pub(crate) type Fields = Vec<(String, u64)>;
 pub(crate) struct Service {
     pub config: Config,
     pub metrics: Metrics,
-    leases: Leases,
+    suppliers: Suppliers,
     /// The counters of the kinds that need no store.
     free: HashMap<Kind, Counter>,
     errands: Arc<Semaphore>,
@@ -43,7 +43,7 @@ pub(crate) struct Service {
 #[derive(Clone)]
 pub(crate) enum Source {
     Free(Kind, Counter),
-    Leased(Arc<Lease>),
+    Leased(Arc<Supplier>),
 }
 
 impl Service {
@@ -51,12 +51,19 @@ impl Service {
         let metrics = Metrics::new();
         let free = Kind::built_in().filter(|kind| Maker::new(kind, &MakerOptions::new()).is_ok());
         let free = free.map(|kind| (kind.clone(), metrics.issued(&kind.to_string()))).collect();
-        Self { config, metrics, leases: Leases::default(), free, errands: Arc::new(Semaphore::new(ERRANDS)) }
+        Self {
+            config,
+            metrics,
+            suppliers: Suppliers::default(),
+            free,
+            errands: Arc::new(Semaphore::new(ERRANDS)),
+        }
     }
 
     /// The built-in kinds that callers can ask this server for.
     pub fn kinds(&self) -> impl Iterator<Item = Kind> {
-        let can_lease = |kind: &Kind| self.config.store.local_path().is_some() && leases::can_be_leased(kind);
+        let can_lease =
+            |kind: &Kind| self.config.store.local_path().is_some() && suppliers::can_be_leased(kind);
         Kind::built_in().filter(move |kind| self.free.contains_key(kind) || can_lease(kind))
     }
 
@@ -68,7 +75,7 @@ impl Service {
         }
         if kind.is_leased() {
             fields.sort();
-            return self.leases.get(self, kind, fields).await.map(Source::Leased);
+            return self.suppliers.get(self, kind, fields).await.map(Source::Leased);
         }
         match self.free.get(&kind) {
             Some(counter) if fields.is_empty() => Ok(Source::Free(kind, counter.clone())),
@@ -83,22 +90,23 @@ impl Service {
     pub async fn issue(self: &Arc<Self>, source: &mut Source, count: usize) -> Result<Batch> {
         let (wait, mut first_loss) = (self.config.options.longest_wait(), None);
         loop {
-            let lease = match source {
+            let supplier = match source {
                 Source::Free(kind, issued) => {
                     let batch = Batch::made(kind, count)?;
                     issued.inc_by(count as u64);
                     return Ok(batch);
                 }
-                Source::Leased(lease) => lease,
+                Source::Leased(supplier) => supplier,
             };
-            match lease.issue(count, wait).await {
-                Err(error) if leases::is_outdated(&error) => {
+            match supplier.issue(count, wait).await {
+                Err(error) if suppliers::is_outdated(&error) => {
                     // Two long batches could otherwise close each other's generator for ever.
-                    if first_loss.get_or_insert_with(Instant::now).elapsed() > wait.max(leases::LEAST_WAIT) {
-                        return Err(leases::contested(lease, error));
+                    if first_loss.get_or_insert_with(Instant::now).elapsed() > wait.max(suppliers::LEAST_WAIT)
+                    {
+                        return Err(suppliers::contested(supplier, error));
                     }
                     // Boxed, so that the usual call's future stays small.
-                    *lease = Box::pin(self.leases.replace(self, lease)).await?
+                    *supplier = Box::pin(self.suppliers.replace(self, supplier)).await?
                 }
                 outcome => return outcome,
             }
@@ -123,17 +131,27 @@ impl Service {
         })
     }
 
-    pub fn leases(&self) -> Vec<Arc<Lease>> {
-        self.leases.all()
+    /// The text of the metrics.
+    pub fn scrape(&self) -> String {
+        let sample = |supplier: &Arc<Supplier>| Sample {
+            name: supplier.name.clone(),
+            issues: supplier.generator.kind(),
+            health: supplier.health(),
+        };
+        self.metrics.encode(self.suppliers().iter().map(sample).collect())
+    }
+
+    fn suppliers(&self) -> Vec<Arc<Supplier>> {
+        self.suppliers.all()
     }
 
     /// Fails when no leased ID could be issued. One pool in trouble does not take the server from the others.
     pub async fn readiness(&self) -> Result<()> {
-        match self.leases().iter().map(|lease| lease.health().ready).reduce(Result::or) {
+        match self.suppliers().iter().map(|supplier| supplier.health().ready).reduce(Result::or) {
             // Only callers' own choices can lead here, and they say nothing of the next caller's.
             Some(Err(error))
                 if matches!(error.kind(), ErrorKind::Busy | ErrorKind::Closed)
-                    && self.leases().iter().all(|lease| lease.is_pinned()) =>
+                    && self.suppliers().iter().all(|supplier| supplier.is_pinned()) =>
             {
                 Ok(())
             }
@@ -152,12 +170,12 @@ impl Service {
         }
         loop {
             tokio::time::sleep(TENDING).await;
-            self.leases.close_idle().await;
+            self.suppliers.close_idle().await;
         }
     }
 
     pub async fn close(&self) {
-        self.leases.close_all().await;
+        self.suppliers.close_all().await;
     }
 }
 

@@ -19,9 +19,9 @@ use super::standing::{self, Standing};
 use super::stock::Stock;
 use super::tickets::Tickets;
 use super::{Host, Keep, advance, catalog};
-use crate::record::{self, Pool, Slot};
-use crate::store::link::run;
-use crate::store::{History, StoreTime};
+use crate::live::run;
+use crate::record::{self, History, Pool, Slot};
+use crate::store::StoreTime;
 use crate::{AdvanceOptions, PoolOptions};
 
 const POOL: &str = "a";

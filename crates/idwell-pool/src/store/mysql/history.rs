@@ -5,8 +5,9 @@ use std::time::Duration;
 use idwell::{Result, Timestamp};
 
 use super::{Session, one_row};
+use crate::record::History;
+use crate::store::StoreTime;
 use crate::store::net::failed;
-use crate::store::{History, StoreTime};
 
 /// `UNIX_TIMESTAMP(NOW(6))` would depend on the session's time zone.
 const CLOCK: &str = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6))";

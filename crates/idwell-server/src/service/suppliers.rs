@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use idwell::internal::{IntegerLayout, rough};
 use idwell::{Error, ErrorKind, Kind, Result, Timestamp};
 
-use super::{Fields, Lease, Service};
+use super::{Fields, Service, Supplier};
 use crate::lock;
 
 /// A server takes this share of a pool's slots at most, or one generator's worth if that is more.
@@ -24,9 +24,9 @@ const RETRY: Duration = Duration::from_millis(250);
 pub(super) const LEAST_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub(super) struct Leases {
+pub(super) struct Suppliers {
     /// For each pool, from the least recently asked for.
-    open: Mutex<HashMap<Kind, Vec<Arc<Lease>>>>,
+    open: Mutex<HashMap<Kind, Vec<Arc<Supplier>>>>,
     /// Whose turn it is to open a generator for each pool.
     turns: Mutex<HashMap<Kind, std::sync::Weak<tokio::sync::Mutex<()>>>>,
     /// Shared by each release under way, so that a stop can wait for those that it did not start.
@@ -37,7 +37,7 @@ pub(super) struct Leases {
 }
 
 enum Opening {
-    Done(Arc<Lease>),
+    Done(Arc<Supplier>),
     /// There is no room for another generator, and the new one got no reservation, for this reason.
     Deferred(Error),
 }
@@ -54,30 +54,30 @@ pub(super) fn is_outdated(error: &Error) -> bool {
 }
 
 /// The error of a request that kept finding its generator outdated.
-pub(super) fn contested(lease: &Lease, error: Error) -> Error {
+pub(super) fn contested(supplier: &Supplier, error: Error) -> Error {
     if error.kind() != ErrorKind::Closed {
         return error;
     }
     let message =
-        format!("callers are pinning more values in {} than this server may hold slots for", lease.name);
+        format!("callers are pinning more values in {} than this server may hold slots for", supplier.name);
     Error::new(ErrorKind::Busy, message)
         .with_help("ask for fewer at a time, or send each value to its own server")
 }
 
-impl Leases {
-    pub async fn get(&self, service: &Arc<Service>, kind: Kind, fields: Fields) -> Result<Arc<Lease>> {
+impl Suppliers {
+    pub async fn get(&self, service: &Arc<Service>, kind: Kind, fields: Fields) -> Result<Arc<Supplier>> {
         let kind =
             if kind == Kind::Snowflake { kind.integer_layout().map_or(kind, Kind::from) } else { kind };
-        if let Some(lease) = self.find(&kind, &fields) {
-            return Ok(lease);
+        if let Some(supplier) = self.find(&kind, &fields) {
+            return Ok(supplier);
         }
         let (start, wait) = (Instant::now(), service.config.options.longest_wait());
         loop {
             // A task of its own, so that a caller who hangs up cannot leave a slot claimed and forgotten.
             let (service, kind, fields) = (Arc::clone(service), kind.clone(), fields.clone());
-            let opening = tokio::spawn(async move { service.leases.open(&service, kind, fields).await });
+            let opening = tokio::spawn(async move { service.suppliers.open(&service, kind, fields).await });
             let cause = match opening.await.unwrap_or_else(|_| Err(stopping()))? {
-                Opening::Done(lease) => return Ok(lease),
+                Opening::Done(supplier) => return Ok(supplier),
                 Opening::Deferred(cause) => cause,
             };
             let left = wait.saturating_sub(start.elapsed());
@@ -88,17 +88,17 @@ impl Leases {
         }
     }
 
-    pub async fn replace(&self, service: &Arc<Service>, outdated: &Arc<Lease>) -> Result<Arc<Lease>> {
-        self.close_where(|lease| std::ptr::eq(lease, &**outdated)).await;
+    pub async fn replace(&self, service: &Arc<Service>, outdated: &Arc<Supplier>) -> Result<Arc<Supplier>> {
+        self.close_where(|supplier| std::ptr::eq(supplier, &**outdated)).await;
         self.get(service, outdated.kind.clone(), outdated.fields.clone()).await
     }
 
-    fn find(&self, kind: &Kind, fields: &Fields) -> Option<Arc<Lease>> {
+    fn find(&self, kind: &Kind, fields: &Fields) -> Option<Arc<Supplier>> {
         let mut open = lock(&self.open);
-        let leases = open.get_mut(kind)?;
-        let at = leases.iter().rposition(|lease| lease.fields == *fields)?;
-        leases[at..].rotate_left(1);
-        leases.last().cloned()
+        let suppliers = open.get_mut(kind)?;
+        let at = suppliers.iter().rposition(|supplier| supplier.fields == *fields)?;
+        suppliers[at..].rotate_left(1);
+        suppliers.last().cloned()
     }
 
     async fn open(&self, service: &Service, kind: Kind, fields: Fields) -> Result<Opening> {
@@ -109,38 +109,38 @@ impl Leases {
         if self.is_closed.load(Relaxed) {
             return Err(stopping());
         }
-        if let Some(lease) = self.find(&kind, &fields) {
-            return Ok(Opening::Done(lease));
+        if let Some(supplier) = self.find(&kind, &fields) {
+            return Ok(Opening::Done(supplier));
         }
         let outgoing = self.outgoing(&kind, &fields, service.config.options.slot_count())?;
-        let mut lease = Arc::new(Lease::open(service, &kind, &fields).await?);
+        let mut supplier = Arc::new(Supplier::open(service, &kind, &fields).await?);
         if let Some(outgoing) = outgoing {
-            let is_outgoing = |lease: &Lease| std::ptr::eq(lease, &*outgoing);
-            match lease.health().ready {
+            let is_outgoing = |supplier: &Supplier| std::ptr::eq(supplier, &*outgoing);
+            match supplier.health().ready {
                 Ok(()) => self.close_where(is_outgoing).await,
                 Err(cause) => {
-                    self.close(|| vec![lease]).await;
+                    self.close(|| vec![supplier]).await;
                     // The store has just answered, and a slot that the request could use is this server's own.
                     if cause.kind() != ErrorKind::Busy || !outgoing.can_give_way_to(&fields) {
                         return Ok(Opening::Deferred(cause));
                     }
                     self.close_where(is_outgoing).await;
-                    lease = Arc::new(Lease::open(service, &kind, &fields).await?);
+                    supplier = Arc::new(Supplier::open(service, &kind, &fields).await?);
                 }
             }
         }
         if service.config.spread {
-            self.warn_of_spread(&lease);
+            self.warn_of_spread(&supplier);
         }
-        lock(&self.open).entry(kind).or_default().push(Arc::clone(&lease));
-        Ok(Opening::Done(lease))
+        lock(&self.open).entry(kind).or_default().push(Arc::clone(&supplier));
+        Ok(Opening::Done(supplier))
     }
 
-    fn warn_of_spread(&self, lease: &Lease) {
-        if let Some(caveat) = lease.layout().and_then(|layout| layout.spread_caveat())
-            && lock(&self.warned).insert(lease.kind.clone())
+    fn warn_of_spread(&self, supplier: &Supplier) {
+        if let Some(caveat) = supplier.layout().and_then(|layout| layout.spread_caveat())
+            && lock(&self.warned).insert(supplier.kind.clone())
         {
-            tracing::warn!(kind = lease.name, "{caveat}");
+            tracing::warn!(kind = supplier.name, "{caveat}");
         }
     }
 
@@ -153,21 +153,21 @@ impl Leases {
     }
 
     /// The generator that must go if one for `fields` is to stay.
-    fn outgoing(&self, kind: &Kind, fields: &Fields, slots: usize) -> Result<Option<Arc<Lease>>> {
+    fn outgoing(&self, kind: &Kind, fields: &Fields, slots: usize) -> Result<Option<Arc<Supplier>>> {
         let held = lock(&self.open).get(kind).cloned().unwrap_or_default();
-        let Some(oldest) = held.iter().find(|lease| lease.is_pinned()).or(held.first()) else {
+        let Some(oldest) = held.iter().find(|supplier| supplier.is_pinned()).or(held.first()) else {
             return Ok(None);
         };
         let most = (oldest.generator.slots_in_pool(fields)? / SHARE / slots as u64).clamp(1, MOST_FOR_A_POOL);
         Ok((held.len() as u64 >= most).then(|| Arc::clone(oldest)))
     }
 
-    pub fn all(&self) -> Vec<Arc<Lease>> {
+    pub fn all(&self) -> Vec<Arc<Supplier>> {
         lock(&self.open).values().flatten().cloned().collect()
     }
 
     pub async fn close_idle(&self) {
-        self.close_where(Lease::has_idled_out).await;
+        self.close_where(Supplier::has_idled_out).await;
     }
 
     pub async fn close_all(&self) {
@@ -180,24 +180,26 @@ impl Leases {
         drop(self.releases.write().await);
     }
 
-    async fn close_where(&self, is_doomed: impl Fn(&Lease) -> bool) {
+    async fn close_where(&self, is_doomed: impl Fn(&Supplier) -> bool) {
         self.close(|| {
             let mut open = lock(&self.open);
-            open.values_mut().flat_map(|leases| leases.extract_if(.., |lease| is_doomed(lease))).collect()
+            open.values_mut()
+                .flat_map(|suppliers| suppliers.extract_if(.., |supplier| is_doomed(supplier)))
+                .collect()
         })
         .await;
     }
 
     /// `choose` runs once the release is counted, so that a stop cannot miss a generator that is on its way out.
-    async fn close(&self, choose: impl FnOnce() -> Vec<Arc<Lease>>) {
+    async fn close(&self, choose: impl FnOnce() -> Vec<Arc<Supplier>>) {
         let releasing = Arc::new(Arc::clone(&self.releases).read_owned().await);
-        let close = |lease: Arc<Lease>| {
+        let close = |supplier: Arc<Supplier>| {
             let releasing = Arc::clone(&releasing);
             tokio::task::spawn_blocking(move || {
                 let _releasing = releasing;
-                lease.health();
-                if let Err(error) = lease.generator.close() {
-                    tracing::warn!(kind = lease.name, %error, "could not give back a reservation");
+                supplier.health();
+                if let Err(error) = supplier.generator.close() {
+                    tracing::warn!(kind = supplier.name, %error, "could not give back a reservation");
                 }
             })
         };

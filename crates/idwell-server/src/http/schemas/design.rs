@@ -1,7 +1,6 @@
 //! The parameters and replies of `/v1/explain` and `/v1/plan`, for the OpenAPI document.
 //!
 //! The library writes the replies, so these types only describe them.
-#![allow(dead_code)]
 
 use std::collections::BTreeMap;
 
@@ -9,7 +8,7 @@ use utoipa::{IntoParams, ToSchema};
 
 #[derive(IntoParams)]
 #[into_params(parameter_in = Path)]
-pub(super) struct AnyKindInPath {
+pub(crate) struct AnyKindInPath {
     /// A built-in kind, a layout or `pool:NAME`.
     #[param(example = "twitter")]
     kind: String,
@@ -17,14 +16,14 @@ pub(super) struct AnyKindInPath {
 
 #[derive(IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(super) struct ExplainParameters {
+pub(crate) struct ExplainParameters {
     /// Add the odds of a repeat among this many IDs, such as `5M` or `2^70`.
     count: Option<String>,
 }
 
 #[derive(IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(super) struct PlanParameters {
+pub(crate) struct PlanParameters {
     /// How many processes make IDs at once.
     #[param(example = "200")]
     nodes: String,
@@ -40,7 +39,7 @@ pub(super) struct PlanParameters {
 
 /// A member that does not apply to the kind is absent.
 #[derive(ToSchema)]
-pub(super) struct Explanation {
+pub(crate) struct Explanation {
     kind: String,
     layout: Option<String>,
     bits: u32,
@@ -83,7 +82,8 @@ struct Verdict {
 
 /// Either `error`, `missing_bits` and `remedies`, or all the other members.
 #[derive(ToSchema)]
-pub(super) struct Plan {
+#[schema(as = Plan)]
+pub(crate) struct PlanReply {
     layout: Option<String>,
     nodes: Option<String>,
     ids_per_second: Option<f64>,

@@ -1,4 +1,4 @@
-//! One generator that a server holds, with its counters.
+//! A supplier: one generator that a server holds, with its counters.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
@@ -16,7 +16,7 @@ const IDLE_ROUNDS: u32 = 12;
 /// What a batch may take beyond the wait for a reservation. The slowest preset needs 4 s for the largest.
 const BATCH_TIME: Duration = Duration::from_secs(10);
 
-pub(crate) struct Lease {
+pub(crate) struct Supplier {
     pub name: String,
     pub generator: Generator,
     pub(super) kind: Kind,
@@ -28,7 +28,7 @@ pub(crate) struct Lease {
     idle_rounds: AtomicU32,
 }
 
-impl Lease {
+impl Supplier {
     /// It returns after the first try at a reservation, which may have failed.
     pub(super) async fn open(service: &Service, kind: &Kind, fields: &Fields) -> Result<Self> {
         let options = fields
