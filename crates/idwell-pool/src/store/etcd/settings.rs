@@ -7,7 +7,7 @@ use idwell::{Error, Result};
 use rustls::pki_types::ServerName;
 
 use crate::store::net::tls::{Tls, Verify};
-use crate::store::net::url::{Host, Known, Url, choose};
+use crate::store::net::url::{HostPort, Known, Url, choose};
 use crate::store::net::variable;
 
 const PORT: u16 = 2379;
@@ -64,10 +64,10 @@ impl Settings {
 }
 
 impl Endpoint {
-    fn new(host: &Host) -> Result<Self> {
+    fn new(host: &HostPort) -> Result<Self> {
         let bad = || bad_endpoint("has an endpoint that is no host name or address");
         let port = host.port.unwrap_or(PORT);
-        let authority = Host { name: host.name.clone(), port: Some(port) }.to_string();
+        let authority = HostPort { name: host.name.clone(), port: Some(port) }.to_string();
         Ok(Self {
             name: ServerName::try_from(host.name.clone()).map_err(|_| bad())?,
             port,

@@ -11,7 +11,7 @@ use rustls::{CertificateError, RootCertStore};
 use self::options::{Mode, security};
 use super::faults::{explain, tls_fault};
 use crate::store::net::tls::{Tls, Verify};
-use crate::store::net::url::Host;
+use crate::store::net::url::HostPort;
 use crate::store::net::variable;
 
 const PORT: u16 = 3306;
@@ -19,7 +19,7 @@ const PORT: u16 = 3306;
 pub(super) struct Settings {
     pub name: String,
     /// Never empty.
-    pub hosts: Vec<Host>,
+    pub hosts: Vec<HostPort>,
     pub is_lossless: bool,
     login: Opts,
     mode: Mode,
@@ -35,7 +35,7 @@ impl Settings {
         };
         let socket = url.option("socket");
         let hosts = match socket {
-            Some(path) => vec![Host { name: path.into(), port: None }],
+            Some(path) => vec![HostPort { name: path.into(), port: None }],
             None => url.hosts.clone(),
         };
         if hosts.is_empty() || hosts.iter().any(|host| host.name.is_empty()) {
@@ -61,7 +61,7 @@ impl Settings {
         Ok(Self { name: url.name(), hosts, is_lossless: url.is_lossless()?, login: login.into(), mode, tls })
     }
 
-    pub async fn dial(&self, host: &Host) -> Result<Conn> {
+    pub async fn dial(&self, host: &HostPort) -> Result<Conn> {
         let open = |ssl: Option<SslOpts>| {
             let options = OptsBuilder::from_opts(self.login.clone());
             Conn::new(options.ip_or_hostname(&host.name).tcp_port(host.port.unwrap_or(PORT)).ssl_opts(ssl))

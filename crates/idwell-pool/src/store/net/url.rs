@@ -28,14 +28,14 @@ pub(crate) struct Url {
     pub scheme: String,
     pub user: Option<String>,
     pub password: Option<String>,
-    pub hosts: Vec<Host>,
+    pub hosts: Vec<HostPort>,
     /// Without its first slash.
     pub path: Option<String>,
     options: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Host {
+pub(crate) struct HostPort {
     /// An IPv6 address has no brackets here. It is empty in `scheme://:port`.
     pub name: String,
     pub port: Option<u16>,
@@ -66,7 +66,7 @@ impl Url {
             scheme: scheme.into(),
             user: part(user)?,
             password: part(password)?,
-            hosts: hosts.split_terminator(',').map(Host::parse).collect::<Result<_>>()?,
+            hosts: hosts.split_terminator(',').map(HostPort::parse).collect::<Result<_>>()?,
             path: part(path)?,
             options: options(query, known)?,
         };
@@ -105,13 +105,13 @@ impl Url {
     /// The URL without its password or options, for messages.
     pub fn name(&self) -> String {
         let user = self.user.as_ref().map(|user| format!("{user}@")).unwrap_or_default();
-        let hosts: Vec<_> = self.hosts.iter().map(Host::to_string).collect();
+        let hosts: Vec<_> = self.hosts.iter().map(HostPort::to_string).collect();
         let path = self.path.as_ref().map(|path| format!("/{path}")).unwrap_or_default();
         printable(&format!("{}://{user}{}{path}", self.scheme, hosts.join(",")))
     }
 }
 
-impl Host {
+impl HostPort {
     fn parse(text: &str) -> Result<Self> {
         let (name, digits) = match text.strip_prefix('[') {
             Some(rest) => match rest.split_once(']') {
@@ -128,7 +128,7 @@ impl Host {
     }
 }
 
-impl fmt::Display for Host {
+impl fmt::Display for HostPort {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.name.contains(':') { write!(f, "[{}]", self.name) } else { f.write_str(&self.name) }?;
         self.port.map_or(Ok(()), |port| write!(f, ":{port}"))
@@ -202,7 +202,7 @@ mod tests {
     fn a_url_is_split_and_decoded() {
         let url = Url::parse("x://m%65:p%2F@#:s@a:1,[::1]:2,%2Frun/d%20b?mode=1&mode=a+%26", KNOWN).unwrap();
         assert_eq!(url.password.as_deref(), Some("p/@#:s"));
-        assert_eq!(url.hosts[1], Host { name: "::1".into(), port: Some(2) });
+        assert_eq!(url.hosts[1], HostPort { name: "::1".into(), port: Some(2) });
         assert_eq!(url.option("mode"), Some("a+&"));
         assert_eq!(url.name(), "x://me@a:1,[::1]:2,/run/d b");
         assert!(Url::parse("x://", KNOWN).unwrap().hosts.is_empty());

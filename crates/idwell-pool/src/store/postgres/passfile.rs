@@ -6,10 +6,10 @@ use idwell::Result;
 
 use super::settings::{PORT, Settings};
 use crate::store::net::failed;
-use crate::store::net::url::Host;
+use crate::store::net::url::HostPort;
 
 /// The file is read for each new connection, so that a password can be changed under a running node.
-pub(super) fn find(settings: &Settings, host: &Host) -> Result<Option<String>> {
+pub(super) fn find(settings: &Settings, host: &HostPort) -> Result<Option<String>> {
     let Some(path) = &settings.passfile else { return Ok(None) };
     let text = match std::fs::read(path) {
         Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),

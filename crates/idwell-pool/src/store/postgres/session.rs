@@ -18,7 +18,7 @@ use super::{Answer, passfile};
 use crate::store::net::failed;
 use crate::store::net::runtime::until;
 use crate::store::net::tls::{Tls, Verify};
-use crate::store::net::url::Host;
+use crate::store::net::url::HostPort;
 
 /// The connection is polled here and not in a task, so that a warning is seen before the reply that follows it.
 pub(super) struct Session {
@@ -39,7 +39,7 @@ impl Session {
     /// Tries each host once, from `next`, which is left at the one that answered.
     pub async fn open(settings: &Settings, next: &mut usize, deadline: Instant) -> Result<Self> {
         let hosts = &settings.hosts;
-        let mut faults: Vec<(&Host, Error)> = Vec::new();
+        let mut faults: Vec<(&HostPort, Error)> = Vec::new();
         for left in (1..=hosts.len()).rev() {
             let host = &hosts[*next % hosts.len()];
             // A silent host must leave time for the others.
@@ -61,7 +61,7 @@ impl Session {
         Err(if remedies.is_empty() { error } else { error.with_help(remedies.join("; ")) })
     }
 
-    async fn connect(settings: &Settings, host: &Host) -> Result<Self> {
+    async fn connect(settings: &Settings, host: &HostPort) -> Result<Self> {
         let mut config = settings.config.clone();
         config.host(&host.name).port(host.port.unwrap_or(PORT));
         if let Some(password) =

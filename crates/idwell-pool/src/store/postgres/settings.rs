@@ -14,7 +14,7 @@ use tokio_postgres::config::ChannelBinding;
 
 use self::sources::Sources;
 use crate::store::net::tls::{Tls, Verify};
-use crate::store::net::url::Host;
+use crate::store::net::url::HostPort;
 
 pub(super) const PORT: u16 = 5432;
 
@@ -24,7 +24,7 @@ const LONGEST_NAME: usize = 63;
 pub(super) struct Settings {
     pub name: String,
     /// At least one. A name that begins with a slash is the folder of a Unix socket.
-    pub hosts: Vec<Host>,
+    pub hosts: Vec<HostPort>,
     pub user: String,
     pub password: Option<String>,
     pub passfile: Option<PathBuf>,

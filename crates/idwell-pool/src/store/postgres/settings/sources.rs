@@ -8,7 +8,7 @@ use tokio_postgres::config::SslMode;
 
 use super::unsupported::{self, RULES};
 use crate::store::net::tls::{Tls, Verify};
-use crate::store::net::url::{self, Host, Known, Url, choose, differ};
+use crate::store::net::url::{self, HostPort, Known, Url, choose, differ};
 
 /// Each option, and the variable that stands in for it.
 const OPTIONS: [(&str, Option<&str>); 16] = [
@@ -143,7 +143,7 @@ impl Sources<'_> {
         self.get(option).map(PathBuf::from).or_else(usual)
     }
 
-    pub fn hosts(&self) -> Result<Vec<Host>> {
+    pub fn hosts(&self) -> Result<Vec<HostPort>> {
         let given = &self.url.hosts;
         let names: Vec<String> = match self.url.option("host") {
             None if given.iter().any(|host| !host.name.is_empty()) => {
@@ -173,7 +173,11 @@ impl Sources<'_> {
             ))
             .with_help("give one port, or one for each host"));
         }
-        Ok(names.into_iter().zip(ports.into_iter().cycle()).map(|(name, port)| Host { name, port }).collect())
+        Ok(names
+            .into_iter()
+            .zip(ports.into_iter().cycle())
+            .map(|(name, port)| HostPort { name, port })
+            .collect())
     }
 
     pub fn tls(&self) -> Result<(SslMode, Tls)> {

@@ -10,7 +10,7 @@ use tokio_postgres::config::{ChannelBinding, SslMode};
 use super::{PORT, Settings, service};
 
 use super::sources::{IGNORED, Sources, known};
-use crate::store::net::url::Host;
+use crate::store::net::url::HostPort;
 
 pub(super) struct Unsupported {
     pub option: &'static str,
@@ -149,8 +149,8 @@ fn changes(option: &str, value: &str, sources: &Sources<'_>, settings: &Settings
 }
 
 /// Whether `addresses` only repeats the hosts.
-fn is_same(addresses: &str, hosts: &[Host]) -> bool {
-    let repeats = |(address, host): (&str, &Host)| match address.parse::<IpAddr>() {
+fn is_same(addresses: &str, hosts: &[HostPort]) -> bool {
+    let repeats = |(address, host): (&str, &HostPort)| match address.parse::<IpAddr>() {
         Ok(address) if host.name == "localhost" => address == Ipv4Addr::LOCALHOST,
         Ok(address) => host.name.parse() == Ok(address),
         Err(_) => address.is_empty(),
@@ -164,7 +164,7 @@ fn allows_scram(methods: &str) -> bool {
     if methods.starts_with('!') { !has("!scram-sha-256") } else { has("scram-sha-256") }
 }
 
-fn is_socket(host: &Host) -> bool {
+fn is_socket(host: &HostPort) -> bool {
     host.name.starts_with('/')
 }
 
