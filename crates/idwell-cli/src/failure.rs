@@ -30,10 +30,6 @@ impl Failure {
         Self { status, error: None }
     }
 
-    pub fn reading(source: impl std::fmt::Display, cause: &io::Error) -> Self {
-        Error::id(format!("cannot read {source}: {cause}")).into()
-    }
-
     /// A reader that has had enough is no fault.
     pub fn writing(cause: io::Error) -> Self {
         match cause.kind() {

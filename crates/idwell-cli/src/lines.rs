@@ -1,13 +1,14 @@
-//! Reading lines in constant memory, and passing on the answers before each wait for more.
+//! Reading lines in constant memory. The answers so far are printed before each read, which may block.
 
 use std::io::Read;
 use std::path::Path;
 
 use idwell::Error;
+use idwell_table::cannot_read;
 
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
+use crate::input::{self, Prints};
 use crate::output::{self, CHUNK};
-use crate::table::Source;
 
 /// The longest line that holds one ID.
 pub const ID_LINE: usize = 4096;
@@ -29,17 +30,17 @@ impl Line<'_> {
 
 /// Calls `answer` with each line of `path`, or of standard input for `-`, and prints what it appends.
 ///
-/// A line ends in LF, CRLF or CR. [`Source`] unpacks and decodes the file.
+/// A line ends in LF, CRLF or CR. The file may be gzipped or in UTF-16.
 pub fn answer_each(
     path: &Path,
     limit: usize,
     mut answer: impl FnMut(Line, &mut Vec<u8>) -> Result,
 ) -> Result {
-    let mut source = Source::open(path)?;
+    let mut source = input::open(path, Prints::WhileReading)?;
     let (mut splitter, mut out) = (Splitter::new(limit), Vec::with_capacity(2 * CHUNK));
     let mut buffer = vec![0; CHUNK];
     loop {
-        let length = source.read(&mut buffer).map_err(|cause| Failure::reading(source.name(), &cause))?;
+        let length = source.read(&mut buffer).map_err(|cause| cannot_read(source.name(), &cause))?;
         let answered = splitter.split(&buffer[..length], |line| {
             answer(line, &mut out)?;
             if out.len() >= CHUNK { output::flush(&mut out) } else { Ok(()) }

@@ -9,7 +9,7 @@ use idwell_pool::{Connection, OpenOptions};
 use crate::{args, failure};
 
 #[derive(Debug, clap::Args)]
-pub struct Store {
+pub struct StoreFlags {
     /// Where reservations are kept: local, sqlite:PATH, postgres://, mysql:// or etcd:// [default: local]
     ///
     /// A fleet shares one of postgres://USER@HOST/DATABASE?schema=idwell, mysql://USER@HOST/DATABASE and
@@ -21,7 +21,7 @@ pub struct Store {
     url: Option<String>,
 }
 
-impl Store {
+impl StoreFlags {
     pub fn connect(&self) -> Result<Connection> {
         if std::env::var_os("KUBERNETES_SERVICE_HOST").is_some() {
             self.require_stated("in Kubernetes")?;

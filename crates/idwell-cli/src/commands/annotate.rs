@@ -1,15 +1,17 @@
 //! `idwell annotate`
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::io::IsTerminal;
 
 use idwell::internal::quoted;
 use idwell::{Error, Inspector, Kind, Reading};
+use idwell_table::{Additions, Destination, NewColumn, Table};
 
-use crate::args;
 use crate::failure::{self, Result};
-use crate::store::Store;
-use crate::table::{Additions, NewColumn, Source, Table, TableFlags, is_uuid, kind_of};
+use crate::input::Prints;
+use crate::output;
+use crate::store::StoreFlags;
+use crate::table::{IdColumn, IdColumnFlags, TableFlags};
 
 /// Past this many, bad IDs are only counted.
 const REPORTED: u64 = 100;
@@ -29,14 +31,8 @@ Examples:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The table, or - for standard input
-    file: PathBuf,
-    /// The column of IDs, by name or number [default: the one likely column]
-    #[arg(long, value_name = "NAME")]
-    column: Option<String>,
-    /// Read the IDs as this kind, layout or pool:NAME [default: detected]
-    #[arg(long = "as", value_name = "KIND", value_parser = args::kind)]
-    kind: Option<Kind>,
+    #[command(flatten)]
+    ids: IdColumnFlags,
     /// Name the new columns PREFIX_time and so on [default: the ID column's name]
     #[arg(long = "column-prefix")]
     prefix: Option<String>,
@@ -44,20 +40,19 @@ pub struct Args {
     #[arg(long)]
     spreadsheet: bool,
     #[command(flatten)]
-    store: Store,
+    store: StoreFlags,
     #[command(flatten)]
     table: TableFlags,
 }
 
 impl Args {
     pub fn run(self) -> Result {
-        let stated = self.kind.as_ref().map(|kind| self.store.resolve(kind)).transpose()?;
-        let table = Table::of(Source::open(&self.file)?, &self.table, self.column.as_deref().as_slice())?;
-        let id_column = table.id_column(self.column.as_deref())?;
+        let IdColumn { table, column: id_column, kind } =
+            self.ids.open(&self.table, &self.store, Prints::WhileReading)?;
         let sample = table.sample(id_column);
-        let inspector = Inspector::new().kind(match kind_of(&sample, stated)? {
-            // Another version may appear below the sample.
-            kind if self.kind.is_none() && is_uuid(&kind) => Kind::Uuid,
+        let inspector = Inspector::new().kind(match kind {
+            // The rows past the sample may hold UUIDs of another version.
+            kind if !self.ids.is_kind_stated() && kind.is_uuid() => Kind::Uuid,
             kind => kind,
         });
         let fields = fields_of(&inspector, &sample);
@@ -73,7 +68,9 @@ impl Args {
         };
 
         let (mut readings, mut bad) = (Vec::new(), 0);
-        table.rewrite(&new, |row, cells| {
+        let destination =
+            if std::io::stdout().is_terminal() { Destination::Terminal } else { Destination::File };
+        table.rewrite(&new, destination, output::flush, |row, cells| {
             let id = row.cell(id_column);
             if id.is_empty() {
                 return false;
@@ -119,7 +116,7 @@ impl Args {
 
 /// The time and then each field, with the length of its longest value in the sample.
 fn fields_of(inspector: &Inspector, sample: &[String]) -> Vec<(String, usize)> {
-    // An integer, an xid and an ObjectId of zeros show their fields even when the sample has no sound ID.
+    // The sample may have no valid ID. All zeros is a valid integer, xid or ObjectId, and so still shows the fields.
     let zeros = [1, 20, 24].map(|length| "0".repeat(length));
     let mut fields = vec![("time".to_string(), 0)];
     for reading in sample.iter().chain(&zeros).flat_map(|id| inspector.read(id).unwrap_or_default()) {

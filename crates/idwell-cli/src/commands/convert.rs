@@ -7,7 +7,7 @@ use idwell::Error;
 use idwell::convert::{Converter, Form};
 
 use crate::failure::{self, Failure, Result, Status};
-use crate::store::Store;
+use crate::store::StoreFlags;
 use crate::{args, lines, output};
 
 const EXAMPLES: &str = "\
@@ -47,7 +47,7 @@ pub struct Args {
     #[arg(long, value_name = "TEXT")]
     prefix: Option<String>,
     #[command(flatten)]
-    store: Store,
+    store: StoreFlags,
 }
 
 impl Args {

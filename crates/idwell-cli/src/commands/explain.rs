@@ -8,7 +8,7 @@ use super::diagram;
 use crate::args;
 use crate::failure::Result;
 use crate::output::{self, ERROR, FAINT, STRONG, figure, labelled};
-use crate::store::Store;
+use crate::store::StoreFlags;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    store: Store,
+    store: StoreFlags,
 }
 
 impl Args {

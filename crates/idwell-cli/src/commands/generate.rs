@@ -11,7 +11,7 @@ use super::making::Making;
 use crate::failure::{self, Result};
 use crate::output::{self, CHUNK};
 use crate::progress::Progress;
-use crate::store::{Leasing, Store};
+use crate::store::{Leasing, StoreFlags};
 use crate::{args, interrupt, lines};
 
 /// The most IDs asked for at once: a few chunks of text.
@@ -47,7 +47,7 @@ pub struct Args {
     #[command(flatten, next_help_heading = "Kinds that need no store")]
     making: Making,
     #[command(flatten, next_help_heading = "Snowflakes and tickets")]
-    store: Store,
+    store: StoreFlags,
     #[command(flatten)]
     leasing: Leasing,
 }

@@ -10,7 +10,7 @@ use jiff::tz::TimeZone;
 use super::card;
 use crate::args::{self, Zone};
 use crate::failure::{self, Failure, Result, Status};
-use crate::store::Store;
+use crate::store::StoreFlags;
 use crate::{lines, output};
 
 const EXAMPLES: &str = "\
@@ -44,7 +44,7 @@ pub struct Args {
     #[command(flatten)]
     zone: Zone,
     #[command(flatten)]
-    store: Store,
+    store: StoreFlags,
 }
 
 struct Session {

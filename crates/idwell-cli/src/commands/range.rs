@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::args::{self, Zone};
 use crate::failure::{self, Result};
 use crate::output::{self, FAINT, STRONG, labelled};
-use crate::store::Store;
+use crate::store::StoreFlags;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,7 +52,7 @@ pub struct Args {
     #[command(flatten)]
     zone: Zone,
     #[command(flatten)]
-    store: Store,
+    store: StoreFlags,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]

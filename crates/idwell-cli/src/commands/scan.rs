@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use idwell::Kind;
 use idwell::internal::{printable, write_inspection, write_json_string};
 use idwell::scan::{Hit, Scanner};
+use idwell_table::cannot_read;
 
 use crate::args;
 use crate::failure::{self, Failure, Result, Status};
+use crate::input::{self, Prints};
 use crate::output::{self, CHUNK, FAINT, STRONG};
-use crate::store::Store;
-use crate::table::Source;
+use crate::store::StoreFlags;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,7 +40,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    store: Store,
+    store: StoreFlags,
 }
 
 impl Args {
@@ -57,7 +58,7 @@ impl Args {
         let mut has_failed = false;
         for path in &self.files {
             if let Err(unreadable) = scan(path, scanner.clone(), Printer::new(path, self.json))? {
-                unreadable.report();
+                failure::complain(&unreadable);
                 has_failed = true;
             }
         }
@@ -65,11 +66,11 @@ impl Args {
     }
 }
 
-/// The outer failure is the output's, and ends the command. The inner one is this file's alone.
-fn scan(path: &Path, mut scanner: Scanner, mut printer: Printer) -> Result<Result> {
-    let mut source = match Source::open(path) {
+/// The outer error is a failure to print, which ends the command. The inner one is a failure to read this file.
+fn scan(path: &Path, mut scanner: Scanner, mut printer: Printer) -> Result<idwell::Result<()>> {
+    let mut source = match input::open(path, Prints::WhileReading) {
         Ok(source) => source,
-        Err(failure) => return Ok(Err(failure)),
+        Err(error) => return Ok(Err(error)),
     };
     let mut buffer = vec![0; CHUNK];
     loop {
@@ -77,8 +78,8 @@ fn scan(path: &Path, mut scanner: Scanner, mut printer: Printer) -> Result<Resul
             Ok(0) => break,
             Ok(length) => scanner.feed(&buffer[..length], |hit| printer.add(hit)),
             Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
-            // The scanner is left unfinished, since the stump of an ID could read as another.
-            Err(cause) => return Ok(Err(Failure::reading(source.name(), &cause))),
+            // Do not finish the scanner: the text may have been cut inside an ID, and that part could read as another.
+            Err(cause) => return Ok(Err(cannot_read(source.name(), &cause))),
         }
         // The next read may wait for a log to grow.
         printer.flush()?;

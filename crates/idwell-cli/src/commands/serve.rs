@@ -11,7 +11,7 @@ use tracing::level_filters::LevelFilter;
 
 use crate::args::{self, Parsed};
 use crate::failure::Result;
-use crate::store::{Leasing, Store};
+use crate::store::{Leasing, StoreFlags};
 
 /// Descriptors kept from clients, for probes, the store and the runtime.
 const OWN_DESCRIPTORS: u32 = 128;
@@ -65,7 +65,7 @@ pub struct Args {
     #[arg(long, value_name = "LEVEL", env = "IDWELL_LOG_LEVEL", default_value = "info")]
     log_level: LevelFilter,
     #[command(flatten, next_help_heading = "Snowflakes and tickets")]
-    store: Store,
+    store: StoreFlags,
     #[command(flatten)]
     leasing: Leasing,
 }

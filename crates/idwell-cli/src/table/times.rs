@@ -1,21 +1,9 @@
-//! Reading a time from a cell, as databases and spreadsheets write it. Nothing is guessed.
+//! The flags that say how to read a column of times.
 
-mod written;
+use idwell_table::{DateOrder, RepeatedTime, TimeOptions, TimeReader, TimeUnit};
+use jiff::tz::TimeZone;
 
-use std::ops::Range;
-
-use idwell::internal::quoted;
-use idwell::{Error, Result, Timestamp};
-use jiff::SignedDuration;
-use jiff::civil::{self, Date, DateTime};
-use jiff::tz::{AmbiguousOffset, TimeZone};
-
-use self::written::{Day, Written};
 use crate::args::Zone;
-
-const SECOND: i128 = 1_000_000_000;
-/// The years 1980 to 2099 in Unix seconds. No number is within them in two units.
-const LIKELY: Range<i128> = 315_532_800..4_102_444_800;
 
 /// What settles a time that could be read in two ways.
 #[derive(Debug, clap::Args)]
@@ -24,24 +12,24 @@ pub struct TimeFlags {
     zone: Zone,
     /// The order of day, month and year in a date like 03/04/2025
     #[arg(long, value_name = "ORDER", ignore_case = true)]
-    date_order: Option<Order>,
+    date_order: Option<OrderFlag>,
     /// What a time that is a bare number counts [default: the Unix unit that puts it in 1980 to 2099]
     #[arg(long, value_name = "UNIT", ignore_case = true)]
-    time_unit: Option<Unit>,
+    time_unit: Option<UnitFlag>,
     /// Which is meant of a local time that comes twice, as the clocks go back
     #[arg(long, value_name = "WHICH", ignore_case = true)]
-    repeated_time: Option<Repeated>,
+    repeated_time: Option<RepeatedFlag>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-enum Order {
+enum OrderFlag {
     Dmy,
     Mdy,
     Ymd,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Unit {
+enum UnitFlag {
     S,
     Ms,
     Us,
@@ -53,176 +41,31 @@ enum Unit {
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Repeated {
+enum RepeatedFlag {
     Earlier,
     Later,
 }
 
-/// Reads the cells of one column.
-pub struct Times<'a> {
-    flags: &'a TimeFlags,
-    zone: TimeZone,
-    /// The order that an earlier date could only have had.
-    seen: Option<Order>,
-}
-
 impl TimeFlags {
-    pub fn reader(&self) -> Result<Times<'_>> {
-        Ok(Times { flags: self, zone: self.zone.stated()?.unwrap_or(TimeZone::UTC), seen: None })
-    }
-}
-
-impl Times<'_> {
-    /// The error is `InvalidArgument` if a flag would settle the cell, and otherwise `InvalidId`.
-    pub fn read(&mut self, cell: &str) -> Result<Timestamp> {
-        if cell.is_empty() {
-            return Err(Error::id("the time is empty")
-                .with_help("give such rows a time in the export, as with coalesce(created_at, …)"));
-        }
-        let read = match Decimal::parse(cell) {
-            Some(number) => self.count(cell, &number),
-            None => Written::parse(cell).ok_or_else(unreadable).and_then(|written| self.place(&written)),
-        };
-        read.map_err(|error| error.within(format_args!("the time {}", quoted(cell))))
-    }
-
-    fn count(&self, cell: &str, number: &Decimal) -> Result<Timestamp> {
-        let unix = |unit| Ok(Timestamp::from_unix_ns(number.times(unit)));
-        let serial = |epoch: Date| {
-            // A serial number is a rounded fraction, of a time that a spreadsheet keeps to the millisecond.
-            let ms = i64::try_from((number.times(86_400 * SECOND) + 500_000) / 1_000_000).ok();
-            let local =
-                ms.and_then(|ms| DateTime::from(epoch).checked_add(SignedDuration::from_millis(ms)).ok());
-            self.localize(local.ok_or_else(unreadable)?, number.fraction != 0, None)
-        };
-        match self.flags.time_unit {
-            Some(Unit::S) => unix(SECOND),
-            Some(Unit::Ms) => unix(1_000_000),
-            Some(Unit::Us) => unix(1000),
-            Some(Unit::Ns) => unix(1),
-            Some(Unit::Excel) => serial(civil::date(1899, 12, 30)),
-            Some(Unit::Excel1904) => serial(civil::date(1904, 1, 1)),
-            None if self.flags.date_order == Some(Order::Ymd) && matches!(cell.len(), 8 | 14) => {
-                let (date, time) = cell.split_at(8);
-                let text = if time.is_empty() { date.into() } else { format!("{date}T{time}") };
-                self.localize(text.parse().map_err(|_| unreadable())?, !time.is_empty(), None)
-            }
-            None => {
-                let is_likely = |unit: &i128| LIKELY.contains(&(number.times(*unit) / SECOND));
-                unix([SECOND, 1_000_000, 1000, 1].into_iter().find(is_likely).ok_or_else(|| {
-                    Error::argument("it is a number whose unit is not clear").with_help(
-                        "pass --time-unit excel for a spreadsheet's serial number, --time-unit s, ms, us or ns \
-                         for a Unix time, or --date-order ymd for a date like 20250526",
-                    )
-                })?)
-            }
-        }
-    }
-
-    fn place(&mut self, written: &Written<'_>) -> Result<Timestamp> {
-        let local = self.date(written.day)?.to_datetime(written.time.unwrap_or_default());
-        match written.offset {
-            Some(offset) => offset.to_timestamp(local).map(Into::into).map_err(|_| unreadable()),
-            None => self.localize(local, written.time.is_some(), written.abbreviation),
-        }
-    }
-
-    fn date(&mut self, day: Day) -> Result<Date> {
-        let unclear =
-            |help| Error::argument("the order of its day, month and year is not clear").with_help(help);
-        let stated = self.flags.date_order;
-        let century = |year| year + if year < 69 { 2000 } else { 1900 };
-        let (year, month, day) = match day {
-            Day::Plain(year, month, day) => (year, month, day),
-            Day::YearLast(a, b, year) if a == b => (year, a, b),
-            Day::YearLast(a, b, year) => {
-                let shown = [(a, Order::Dmy), (b, Order::Mdy)].into_iter().find(|&(number, _)| number > 12);
-                let order = stated.filter(|&order| order != Order::Ymd).or(shown.map(|(_, order)| order));
-                let order = order.ok_or_else(|| unclear("pass --date-order dmy or --date-order mdy"))?;
-                if *self.seen.get_or_insert(order) != order {
-                    return Err(Error::id("an earlier row has its day and month the other way round")
-                        .with_help("export the times in one form, such as 2025-05-26 14:30:00"));
-                }
-                if order == Order::Dmy { (year, b, a) } else { (year, a, b) }
-            }
-            Day::Short(a, b, c) => {
-                match stated.ok_or_else(|| unclear("pass --date-order dmy, mdy or ymd"))? {
-                    Order::Dmy => (century(c), b, a),
-                    Order::Mdy => (century(c), a, b),
-                    Order::Ymd => (century(a), b, c),
-                }
-            }
-        };
-        let date = || Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok();
-        date().ok_or_else(|| {
-            Error::id(format!("there is no day {day} of month {month} in the year {year}"))
-                .with_help("correct the row, or check --date-order")
-        })
-    }
-
-    /// An abbreviation such as CST names several zones, so it only confirms `--tz` and settles a repeated time.
-    fn localize(&self, local: DateTime, has_time: bool, abbreviation: Option<&str>) -> Result<Timestamp> {
-        let both = self.zone.to_ambiguous_timestamp(local);
-        let (earlier, later) =
-            (both.earlier().map_err(|_| unreadable())?, both.later().map_err(|_| unreadable())?);
-        let zone = self.zone.iana_name().unwrap_or("the zone of --tz");
-        let instant = match (both.offset(), abbreviation, self.flags.repeated_time) {
-            // A date means the day's first instant, even where the clocks change at midnight.
-            (AmbiguousOffset::Gap { .. }, ..) if !has_time => later,
-            (AmbiguousOffset::Gap { .. }, ..) => {
-                return Err(Error::id(format!("the clocks of {zone} skip it"))
-                    .with_help("check --tz, or export the times with their offsets"));
-            }
-            (_, Some(name), repeated) => {
-                let is_named =
-                    |&at: &_| self.zone.to_offset_info(at).abbreviation().eq_ignore_ascii_case(name);
-                match [earlier, later].map(|at| Some(at).filter(is_named)) {
-                    [Some(_), Some(_)] => choose(earlier, later, repeated, zone)?,
-                    [Some(at), None] | [None, Some(at)] => at,
-                    [None, None] => {
-                        return Err(Error::argument(format!("{name} is not what {zone} calls that time"))
-                            .with_help("name the zone that it stands for, as in --tz America/Chicago"));
-                    }
-                }
-            }
-            _ if !has_time => earlier,
-            (_, None, repeated) => choose(earlier, later, repeated, zone)?,
-        };
-        Ok(instant.into())
-    }
-}
-
-fn choose<T: PartialEq>(earlier: T, later: T, repeated: Option<Repeated>, zone: &str) -> Result<T> {
-    match repeated {
-        Some(Repeated::Later) => Ok(later),
-        None if earlier != later => Err(Error::argument(format!("it comes twice in {zone}"))
-            .with_help("pass --repeated-time earlier or later, or export the times with their offsets")),
-        _ => Ok(earlier),
-    }
-}
-
-fn unreadable() -> Error {
-    Error::id("it cannot be read as a date and time")
-        .with_help("write it like 2025-05-26, 2025-05-26 14:30:00+09 or a Unix time, with all its digits")
-}
-
-/// A number read digit for digit, since a double cannot hold Unix nanoseconds.
-struct Decimal {
-    sign: i128,
-    whole: i128,
-    /// In units of 10^-18.
-    fraction: i128,
-}
-
-impl Decimal {
-    fn parse(text: &str) -> Option<Self> {
-        let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
-        let (whole, fraction) = digits.split_once(['.', ',']).unwrap_or((digits, "0"));
-        let whole = written::number::<u64>(whole)?.into();
-        Some(Self { sign, whole, fraction: written::fraction(fraction, 18)?.into() })
-    }
-
-    fn times(&self, unit: i128) -> i128 {
-        self.sign * (self.whole * unit + self.fraction * unit / (SECOND * SECOND))
+    pub fn reader(&self) -> idwell::Result<TimeReader> {
+        let zone = self.zone.stated()?.unwrap_or(TimeZone::UTC);
+        let date_order = self.date_order.map(|flag| match flag {
+            OrderFlag::Dmy => DateOrder::Dmy,
+            OrderFlag::Mdy => DateOrder::Mdy,
+            OrderFlag::Ymd => DateOrder::Ymd,
+        });
+        let time_unit = self.time_unit.map(|flag| match flag {
+            UnitFlag::S => TimeUnit::S,
+            UnitFlag::Ms => TimeUnit::Ms,
+            UnitFlag::Us => TimeUnit::Us,
+            UnitFlag::Ns => TimeUnit::Ns,
+            UnitFlag::Excel => TimeUnit::Excel,
+            UnitFlag::Excel1904 => TimeUnit::Excel1904,
+        });
+        let repeated_time = self.repeated_time.map(|flag| match flag {
+            RepeatedFlag::Earlier => RepeatedTime::Earlier,
+            RepeatedFlag::Later => RepeatedTime::Later,
+        });
+        Ok(TimeReader::new(TimeOptions { zone, date_order, time_unit, repeated_time }))
     }
 }

@@ -3,15 +3,14 @@
 mod json;
 mod text;
 
-use std::path::PathBuf;
-
+use idwell::Timestamp;
 use idwell::audit::Auditor;
-use idwell::{Kind, Timestamp};
 
 use crate::failure::{Failure, Result, Status};
-use crate::store::Store;
-use crate::table::{Table, TableFlags, kind_of};
-use crate::{args, output};
+use crate::input::Prints;
+use crate::output;
+use crate::store::StoreFlags;
+use crate::table::{IdColumn, IdColumnFlags, TableFlags};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,34 +23,38 @@ Examples:
 ///
 /// The exit status is 1 if there is a finding. Disorder, a full sequence and an uneven id % N are only remarks.
 #[derive(Debug, clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_args = reword)]
 pub struct Args {
-    /// A table or a list of IDs, or - for standard input
-    file: PathBuf,
-    /// The column of IDs [default: the one likely column]
-    #[arg(long, value_name = "NAME")]
-    column: Option<String>,
-    /// The kind, layout or pool:NAME of the IDs [default: the one that fits]
-    #[arg(long = "as", value_name = "KIND", value_parser = args::kind)]
-    kind: Option<Kind>,
+    #[command(flatten)]
+    ids: IdColumnFlags,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     table: TableFlags,
     #[command(flatten)]
-    store: Store,
+    store: StoreFlags,
+}
+
+/// Gives the flags of [`IdColumnFlags`] this command's own help.
+fn reword(arg: clap::Arg) -> clap::Arg {
+    match arg.get_id().as_str() {
+        "file" => arg.help("A table or a list of IDs, or - for standard input"),
+        "column" => arg.help("The column of IDs [default: the one likely column]"),
+        "kind" => arg.help("The kind, layout or pool:NAME of the IDs [default: the one that fits]"),
+        _ => arg,
+    }
 }
 
 impl Args {
     pub fn run(self) -> Result {
-        let stated = self.kind.as_ref().map(|kind| self.store.resolve(kind)).transpose()?;
-        let mut table = Table::open(&self.file, &self.table, self.column.as_deref().as_slice())?;
-        let column = table.id_column(self.column.as_deref())?;
-        let mut auditor = Auditor::new(kind_of(&table.sample(column), stated)?)?;
-        while let Some(row) = table.next()? {
+        let IdColumn { mut table, column, kind } =
+            self.ids.open(&self.table, &self.store, Prints::AfterReading)?;
+        let mut auditor = Auditor::new(kind)?;
+        while let Some(row) = table.next_row()? {
             auditor.push(row.cell(column))?;
         }
+        // This clears the progress bar before the report is printed.
         drop(table);
         let audit = auditor.finish(Timestamp::now());
         if self.json {

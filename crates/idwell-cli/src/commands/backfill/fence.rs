@@ -4,7 +4,7 @@ use idwell::internal::IntegerLayout;
 use idwell::{Error, Kind, Result, Timestamp};
 use idwell_pool::{Connection, PoolInfo};
 
-use crate::store::Store;
+use crate::store::StoreFlags;
 
 /// What a backfill makes, and the pools that could issue the same.
 pub struct Pools {
@@ -23,7 +23,7 @@ pub struct Fence {
 }
 
 impl Pools {
-    pub fn read(to: &Kind, store: &Store) -> Result<Self> {
+    pub fn read(to: &Kind, store: &StoreFlags) -> Result<Self> {
         let (target, mut alike) = match to {
             Kind::Pool(name) => {
                 let store = store.connect()?;

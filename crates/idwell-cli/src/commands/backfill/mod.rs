@@ -14,11 +14,11 @@ use self::fence::Pools;
 use self::postgres::Migration;
 use crate::args;
 use crate::failure::{self, Result};
+use crate::input::Prints;
 use crate::output::{self, CHUNK};
 use crate::progress::Progress;
-use crate::store::Store;
-use crate::table::times::TimeFlags;
-use crate::table::{Table, TableFlags};
+use crate::store::StoreFlags;
+use crate::table::{TableFlags, TimeFlags};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -60,7 +60,7 @@ pub struct Args {
     #[arg(long = "fk", value_name = "[SCHEMA.]TABLE.COLUMN", requires = "sql", num_args = 1..)]
     references: Vec<String>,
     #[command(flatten)]
-    store: Store,
+    store: StoreFlags,
     #[command(flatten, next_help_heading = "Reading times")]
     times: TimeFlags,
     #[command(flatten, next_help_heading = "Reading the file")]
@@ -107,9 +107,9 @@ impl Args {
         let mut rows = self.salt.as_deref().into_iter().try_fold(rows, Backfill::with_salt)?;
         let fence = rows.node().and_then(|node| pools.fence(node));
         let mut times = self.times.reader()?;
-        let mut table = Table::open(&self.file, &self.format, &[&self.key, &self.time])?;
+        let mut table = self.format.open(&self.file, Prints::AfterReading, &[&self.key, &self.time])?;
         let (key, time) = (table.column(&self.key)?, table.column(&self.time)?);
-        while let Some(row) = table.next()? {
+        while let Some(row) = table.next_row()? {
             let at_row = |error: Error| error.within(format_args!("row {}", row.number()));
             let created = times.read(row.cell(time)).map_err(at_row)?;
             fence.iter().try_for_each(|fence| fence.check(created)).map_err(at_row)?;

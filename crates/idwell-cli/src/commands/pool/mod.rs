@@ -13,7 +13,7 @@ use self::recovery::{Advance, Check};
 use crate::args::{self, Parsed};
 use crate::failure::{self, Failure, Result, Status};
 use crate::output;
-use crate::store::Store;
+use crate::store::StoreFlags;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, global = true)]
     json: bool,
     #[command(flatten)]
-    store: Store,
+    store: StoreFlags,
 }
 
 #[derive(Debug, clap::Subcommand)]

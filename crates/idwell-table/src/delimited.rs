@@ -5,29 +5,30 @@ use std::ops::Range;
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 use idwell::Error;
 
-use super::cells::{Cells, decode};
-use super::parser::{MAX_COLUMNS, MAX_ROW, Part, Piece, Step, is_fence, is_row_count, line, ragged};
+use crate::cells::{Cells, decode};
+use crate::parser::{MAX_COLUMNS, MAX_ROW, Part, Piece, Step, is_fence, is_row_count, line, ragged};
 
 #[derive(Clone, Copy, Default)]
-pub struct Shape {
+pub struct DelimitedShape {
     /// None for a list.
     pub delimiter: Option<u8>,
     pub has_quotes: bool,
     pub pads_rows: bool,
     pub header_is_next: bool,
+    /// The number of columns.
     pub width: usize,
-    /// The most cells in a row. It passes `width` where every row ends in a delimiter.
+    /// The most cells that a row may have. It exceeds `width` in a file whose rows all end in a delimiter.
     pub widest: usize,
 }
 
 pub struct Delimited {
-    pub shape: Shape,
+    pub shape: DelimitedShape,
     reader: Box<Reader>,
     unquoted: Vec<u8>,
     is_past_footer: bool,
 }
 
-/// A clone of csv-core's reader loses part of its tables.
+/// csv-core's own `clone` drops part of the reader's state tables, so this builds a new reader.
 impl Clone for Delimited {
     fn clone(&self) -> Self {
         Self { is_past_footer: self.is_past_footer, ..Self::new(self.shape) }
@@ -42,12 +43,12 @@ enum Quoted {
 }
 
 impl Delimited {
-    pub fn new(shape: Shape) -> Self {
+    pub fn new(shape: DelimitedShape) -> Self {
         let reader = Box::new(ReaderBuilder::new().delimiter(shape.delimiter.unwrap_or(b'\n')).build());
         Self { shape, reader, unquoted: vec![0; 1024], is_past_footer: false }
     }
 
-    /// The usual row, which has no quotes and needs no copy: its length without and with its line end.
+    /// The fast path for a row without quotes, which needs no copy. Returns its length without and with its line end.
     #[inline]
     pub fn plain_row(&self, bytes: &[u8], spans: &mut Vec<Range<usize>>) -> Option<(usize, usize)> {
         if self.shape.header_is_next || self.is_past_footer || !bytes.first()?.is_ascii_alphanumeric() {
@@ -73,7 +74,7 @@ impl Delimited {
 
     pub fn step(&mut self, bytes: &[u8], is_all: bool, cells: &mut Cells) -> Step {
         let Some(piece) = self.split(bytes, is_all, cells)? else { return Ok(None) };
-        let Shape { width, widest, pads_rows, .. } = self.shape;
+        let DelimitedShape { width, widest, pads_rows, .. } = self.shape;
         let found = cells.spans.len();
         let is_timing = self.is_past_footer && bytes.starts_with(b"Time: ");
         let part = if cells.is_blank() {

@@ -1,13 +1,11 @@
 //! Finding the column that the user means.
 
-use idwell::Error;
-use idwell::internal::quoted;
+use idwell::internal::{quoted, unrounded};
+use idwell::{Error, Result};
 
-use super::Table;
-use super::cells::{is_same_name, names_an_id, trim};
-use super::detect::is_id;
-use super::kind::unrounded;
-use crate::failure::Result;
+use crate::Table;
+use crate::cells::{is_same_name, names_an_id, trim};
+use crate::detect::is_id;
 
 /// How many names an error lists, and how many cells of a column are tried as IDs.
 const FEW: usize = 20;
@@ -31,7 +29,7 @@ impl Table {
                     .with_help(format!("give the column's number: {} or {}", first + 1, second + 1))
             }
         };
-        Err(error.into())
+        Err(error)
     }
 
     /// The stated column, or else the one likely column.
@@ -61,7 +59,7 @@ impl Table {
             ),
             _ => format!("several columns of {} could be the IDs: {}", self.name(), self.list(likely)),
         };
-        Err(Error::argument(error).with_help("name one with --column").into())
+        Err(Error::argument(error).with_help("name one with --column"))
     }
 
     pub fn column_name(&self, column: usize) -> &str {

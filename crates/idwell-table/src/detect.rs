@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 
 use idwell::Error;
 
-use super::aligned::{Aligned, is_rule};
-use super::cells::{Cells, is_same_name, names_an_id, value_of};
-use super::delimited::{Delimited, Shape};
-use super::json::{Json, is_remark};
-use super::parser::{Parser, is_fence, is_row_count, line};
-use super::{Format, TableFlags};
+use crate::aligned::{Aligned, is_rule};
+use crate::cells::{Cells, is_same_name, names_an_id, value_of};
+use crate::delimited::{Delimited, DelimitedShape};
+use crate::json::{Json, is_remark};
+use crate::parser::{Parser, is_fence, is_row_count, line};
+use crate::{FileForm, ReadOptions};
 
 /// How many lines or records are looked at. The header is among them.
 const LOOK: usize = 100;
@@ -28,14 +28,14 @@ struct Record {
     is_after_gap: bool,
 }
 
-pub fn detect(head: &[u8], is_all: bool, flags: &TableFlags, wanted: &[&str]) -> idwell::Result<Found> {
+pub fn detect(head: &[u8], is_all: bool, options: &ReadOptions, wanted: &[&str]) -> idwell::Result<Found> {
     if is_all && head.trim_ascii().is_empty() {
         return Err(
             Error::id("the file is empty").with_help("check that the export succeeded and found rows")
         );
     }
-    let may_be = |format| flags.format.map_or(flags.delimiter.is_none(), |stated| stated == format);
-    if may_be(Format::Json) && (flags.format.is_some() || looks_like_json(head)) {
+    let may_be = |format| options.form.map_or(options.delimiter.is_none(), |stated| stated == format);
+    if may_be(FileForm::Json) && (options.form.is_some() || looks_like_json(head)) {
         return Ok(Found { parser: Parser::Json(Json::default()), start: 0, has_title: false });
     }
     let mut lines = Vec::new();
@@ -43,53 +43,57 @@ pub fn detect(head: &[u8], is_all: bool, flags: &TableFlags, wanted: &[&str]) ->
     while let Some(piece) = line(head, at, is_all).filter(|_| at < head.len()) {
         lines.push((at, &head[at..piece.body]));
         at = piece.length;
-        if lines.len() >= LOOK.max(flags.header_line.map_or(0, |line| line.get().saturating_add(1))) {
+        if lines.len() >= LOOK.max(options.header_line.map_or(0, |line| line.get().saturating_add(1))) {
             break;
         }
     }
     if let Some((_, first)) = lines.iter().find(|(_, text)| !text.is_empty()) {
         refuse_other_forms(first)?;
     }
-    let stated_start = flags.header_line.map(|number| {
+    let stated_start = options.header_line.map(|number| {
         let missing = || Error::argument(format!("there is no line {number} near the start of the file"));
         lines.get(number.get() - 1).map(|&(start, _)| start).ok_or_else(missing)
     });
     let stated_start = stated_start.transpose()?;
-    if may_be(Format::Aligned) {
-        if let Some(found) = aligned(&lines, flags) {
+    if may_be(FileForm::Aligned) {
+        if let Some(found) = aligned(&lines, options) {
             return Ok(found);
         }
-        if flags.format.is_some() {
+        if options.form.is_some() {
             return Err(Error::id("no line of dashes stands under a header").with_help("leave out --format"));
         }
     }
 
     let declared = lines.first().and_then(|(_, text)| declared_delimiter(text));
     let from = stated_start.unwrap_or(declared.map_or(0, |_| lines.get(1).map_or(head.len(), |line| line.0)));
-    let delimiters = match flags.delimiter.or(declared) {
-        _ if flags.format == Some(Format::List) => vec![None],
+    let delimiters = match options.delimiter.or(declared) {
+        _ if options.form == Some(FileForm::List) => vec![None],
         Some(delimiter) => vec![Some(delimiter)],
         None => vec![None, Some(b','), Some(b'|'), Some(b';'), Some(b'\t')],
     };
     let judge = |delimiter| {
-        let shape =
-            Shape { delimiter, has_quotes: !flags.no_quotes, pads_rows: flags.pad_rows, ..Shape::default() };
+        let shape = DelimitedShape {
+            delimiter,
+            has_quotes: !options.no_quotes,
+            pads_rows: options.pad_rows,
+            ..DelimitedShape::default()
+        };
         let records = records(shape, head, from, is_all);
         let (first, has_header) = match stated_start {
             Some(_) => (0, true),
-            None if flags.no_header => (0, false),
+            None if options.no_header => (0, false),
             None => first_record(&records, wanted),
         };
         let (title, table) = records.split_at(first);
         let width = table.first().map_or(1, |record| record.cells.len());
         let widest = table.get(1).map_or(width, |record| record.cells.len().max(width));
         let is_wanted = has_header && table.first().is_some_and(|record| record.has_any(wanted));
-        // A list whose values hold commas is no table under a title.
+        // If the header would be skipped as a title, this is a list whose values happen to hold the delimiter.
         let hides_header = !has_header && title.iter().any(|record| record.is_header(wanted));
         let agreeing = table.iter().filter(|record| record.cells.len() == width).count();
         let is_split = width > 1 && !hides_header && (has_header || 2 * agreeing > table.len());
         let score = (is_wanted, is_split, delimiter.is_none(), agreeing, width);
-        let shape = Shape { header_is_next: has_header, width, widest, ..shape };
+        let shape = DelimitedShape { header_is_next: has_header, width, widest, ..shape };
         (score, shape, table.first().map_or(from, |record| record.start), first > 0)
     };
     let best = delimiters.into_iter().map(judge).max_by_key(|(score, ..)| *score);
@@ -97,7 +101,7 @@ pub fn detect(head: &[u8], is_all: bool, flags: &TableFlags, wanted: &[&str]) ->
     Ok(Found { parser: Parser::Delimited(Delimited::new(shape)), start, has_title })
 }
 
-/// A UUID in braces and a title in brackets begin like JSON.
+/// Looks at two characters, since a UUID in braces and a title in brackets also begin with `{` or `[`.
 fn looks_like_json(mut head: &[u8]) -> bool {
     while is_remark(head) {
         head = line(head, 0, true).map_or(&[], |piece| head[piece.length..].trim_ascii_start());
@@ -130,21 +134,21 @@ fn declared_delimiter(line: &[u8]) -> Option<u8> {
     }
 }
 
-fn aligned(lines: &[(usize, &[u8])], flags: &TableFlags) -> Option<Found> {
+fn aligned(lines: &[(usize, &[u8])], options: &ReadOptions) -> Option<Found> {
     let fits = |rule: &[u8], header: &[u8]| match rule.trim_ascii() {
         [b'+' | b'|', ..] => header.trim_ascii().starts_with(b"|"),
         _ if rule.contains(&b'+') => header.contains(&b'|'),
-        // One column of psql's, unlike an underlined title, is indented.
+        // psql indents the header of a single column. An underlined title is not indented.
         _ => header.starts_with(b" ") && !header.trim_ascii().is_empty(),
     };
     let (first, parser) = lines.windows(2).enumerate().find_map(|(at, pair)| {
         let (upper, lower) = (pair[0].1, pair[1].1);
         if upper.starts_with(b"+") && is_rule(upper) && fits(upper, lower) {
             let is_ruled_off = lines.get(at + 2).is_some_and(|(_, text)| is_rule(text));
-            let has_id = super::cells::decode(lower).split('|').any(is_id);
-            Some((at, Aligned::new(upper, is_ruled_off && !has_id && !flags.no_header)))
+            let has_id = crate::cells::decode(lower).split('|').any(is_id);
+            Some((at, Aligned::new(upper, is_ruled_off && !has_id && !options.no_header)))
         } else {
-            (is_rule(lower) && fits(lower, upper)).then(|| (at, Aligned::new(lower, !flags.no_header)))
+            (is_rule(lower) && fits(lower, upper)).then(|| (at, Aligned::new(lower, !options.no_header)))
         }
     })?;
     // A table that is drawn inside a quoted CSV cell is text.
@@ -157,7 +161,7 @@ fn aligned(lines: &[(usize, &[u8])], flags: &TableFlags) -> Option<Found> {
     })
 }
 
-fn records(shape: Shape, head: &[u8], mut start: usize, is_all: bool) -> Vec<Record> {
+fn records(shape: DelimitedShape, head: &[u8], mut start: usize, is_all: bool) -> Vec<Record> {
     let (mut parser, mut cells) = (Delimited::new(shape), Cells::default());
     let (mut records, mut is_after_gap) = (Vec::new(), false);
     while start < head.len() && records.len() < LOOK {
@@ -173,7 +177,9 @@ fn records(shape: Shape, head: &[u8], mut start: usize, is_all: bool) -> Vec<Rec
     records
 }
 
-/// Where the table begins, and whether with a header. It never begins below an ID, so no row of IDs passes for a title.
+/// The index of the table's first record, and whether that record is a header.
+///
+/// The table never begins below a record that holds an ID, so no row of IDs is skipped as a title.
 fn first_record(records: &[Record], wanted: &[&str]) -> (usize, bool) {
     let count = |width| records.iter().filter(|record| record.cells.len() == width).count();
     let widths = records.iter().map(|record| record.cells.len());
@@ -214,7 +220,8 @@ impl Record {
             || self.cells.iter().any(|cell| names_an_id(cell) && cell.split(' ').count() <= 2)
     }
 
-    /// A spreadsheet pads a title with empty cells. An index column has no name, but it comes first.
+    /// False for a title, which a spreadsheet pads with empty cells. The first cell does not count, since a header
+    /// leaves it empty above an index column.
     fn is_full(&self) -> bool {
         self.cells.len() == 1 || self.cells[1..].iter().any(|cell| !cell.is_empty())
     }
@@ -230,7 +237,7 @@ impl Record {
     }
 }
 
-/// A word of thirteen letters can spell a TSID, but it is a word.
+/// Whether `text` reads as an ID. It must hold a digit, since an ordinary word of 13 letters can be a valid TSID.
 pub fn is_id(text: &str) -> bool {
     text.len() < 200
         && text.contains(|c: char| c.is_ascii_digit())

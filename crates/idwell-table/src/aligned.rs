@@ -3,8 +3,8 @@
 use idwell::Error;
 use unicode_width::UnicodeWidthStr;
 
-use super::cells::{Cells, decode};
-use super::parser::{Part, Piece, Step, is_row_count, line, ragged};
+use crate::cells::{Cells, decode};
+use crate::parser::{Part, Piece, Step, is_row_count, line, ragged};
 
 #[derive(Clone)]
 pub struct Aligned {

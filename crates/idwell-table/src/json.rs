@@ -10,8 +10,8 @@ use idwell::{Error, Kind, Timestamp};
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::cells::{Cells, decode, trim};
-use super::parser::{MAX_COLUMNS, Part, Piece, Step, is_fence, line};
+use crate::cells::{Cells, decode, trim};
+use crate::parser::{MAX_COLUMNS, Part, Piece, Step, is_fence, line};
 
 const MAX_DEPTH: usize = 128;
 

@@ -1,15 +1,11 @@
 //! The text of a file or of standard input, however it is packed.
 
-use std::fs::File;
+use std::fmt;
 use std::io::{self, Cursor, ErrorKind, Read};
-use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
-use idwell::Error;
-
-use crate::failure::{Failure, Result};
-use crate::progress::Progress;
+use idwell::{Error, Result};
 
 type Bytes = Box<dyn Read + Send>;
 
@@ -28,6 +24,7 @@ const NOT_TEXT: [(&[u8], &str, &str); 7] = [
 /// How the text was stored, so that it can be written back alike.
 #[derive(Clone, Copy, Debug)]
 pub struct Encoding {
+    /// The byte-order mark, if the file had one.
     pub mark: &'static [u8],
     /// The byte order of UTF-16. None for every encoding that keeps ASCII.
     pub utf16: Option<fn(u16) -> [u8; 2]>,
@@ -41,35 +38,16 @@ pub struct Source {
 }
 
 impl Source {
-    /// Opens `path`, or standard input for `-`, for a command that prints as it reads.
-    pub fn open(path: &Path) -> Result<Self> {
-        Self::open_for(path, true)
-    }
-
-    pub(super) fn open_for(path: &Path, prints_meanwhile: bool) -> Result<Self> {
-        let is_stdin = path == Path::new("-");
-        let name = if is_stdin { "standard input".into() } else { path.to_string_lossy().into_owned() };
-        let unreadable = |cause| Failure::reading(&name, &cause);
-        let mut bytes: Bytes = if is_stdin {
-            Box::new(io::stdin())
-        } else {
-            let file = File::open(path).map_err(unreadable)?;
-            match file.metadata().ok().filter(|metadata| metadata.is_file()) {
-                Some(metadata) => {
-                    Box::new(Watched(file, Progress::of_bytes(metadata.len(), prints_meanwhile)))
-                }
-                None => Box::new(file),
-            }
-        };
+    /// Reads the first few of `bytes` to learn how they are packed. Errors call the source `name`.
+    pub fn new(name: String, mut bytes: Box<dyn Read + Send>) -> Result<Self> {
+        let unreadable = |cause| cannot_read(&name, &cause);
         let mut head = read_head(&mut bytes).map_err(unreadable)?;
         if head.starts_with(b"\x1f\x8b") {
             bytes = Box::new(Gzip(MultiGzDecoder::new(Cursor::new(head).chain(bytes))));
             head = read_head(&mut bytes).map_err(unreadable)?;
         }
         if let Some((_, what, help)) = NOT_TEXT.iter().find(|(magic, ..)| head.starts_with(magic)) {
-            return Err(Error::id(format!("{name} is {what}, which idwell does not read"))
-                .with_help(*help)
-                .into());
+            return Err(Error::id(format!("{name} is {what}, which idwell does not read")).with_help(*help));
         }
         let (mark, is_big_endian): (&[u8], _) = match head[..] {
             [0xef, 0xbb, 0xbf, ..] => (b"\xef\xbb\xbf", None),
@@ -94,8 +72,14 @@ impl Source {
         &self.name
     }
 
-    pub fn encoding(&self) -> Encoding {
+    pub(crate) fn encoding(&self) -> Encoding {
         self.encoding
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Source").field("name", &self.name).finish_non_exhaustive()
     }
 }
 
@@ -110,25 +94,18 @@ impl Read for Source {
     }
 }
 
-/// Enough to tell the packing. It stops at a line's end, since a person who typed that line awaits its answer.
+/// The error for a failure to open or read the source `name`.
+pub fn cannot_read(name: &str, cause: &io::Error) -> Error {
+    Error::id(format!("cannot read {name}: {cause}"))
+}
+
+/// Reads the 8 bytes that show a compression or an encoding.
+///
+/// It stops early at a line's end, since a person who typed that line is waiting for its answer.
 fn read_head(bytes: &mut Bytes) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
     while head.len() < 8 && !head.ends_with(b"\n") && bytes.take(1).read_to_end(&mut head)? > 0 {}
     Ok(head)
-}
-
-struct Watched(File, Progress);
-
-impl Read for Watched {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.0.read(buffer)?;
-        if length == 0 {
-            self.1.eraser()()
-        } else {
-            self.1.advance(length as u64)
-        }
-        Ok(length)
-    }
 }
 
 /// The decoder's own errors do not say that they are about gzip.

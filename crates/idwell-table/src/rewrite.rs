@@ -4,23 +4,23 @@ use idwell::Error;
 use idwell::internal::{quoted, write_json_string};
 use unicode_width::UnicodeWidthStr;
 
-use super::aligned::Aligned;
-use super::cells::decode;
-use super::delimited::Shape;
-use super::parser::{Parser, Part};
-use super::{Row, Table};
-use crate::failure::Result;
-use crate::output::{self, CHUNK};
+use crate::aligned::Aligned;
+use crate::cells::decode;
+use crate::delimited::DelimitedShape;
+use crate::parser::{Parser, Part};
+use crate::{CHUNK, Row, Table};
 
 /// A spreadsheet keeps this many digits of a number.
 const SPREADSHEET_DIGITS: usize = 15;
 
+#[derive(Debug)]
 pub struct NewColumn {
     pub name: String,
     /// The usual length of its values, for a table that is aligned.
     pub width: usize,
 }
 
+#[derive(Debug)]
 pub struct Additions {
     pub columns: Vec<NewColumn>,
     pub id_column: usize,
@@ -28,33 +28,49 @@ pub struct Additions {
     pub protects_numbers: bool,
 }
 
+/// Where the rewritten table goes, which decides how its text is encoded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Destination {
+    /// A file or a pipe, which gets the encoding that the table came in.
+    File,
+    /// A terminal, which gets UTF-8 with control characters escaped.
+    Terminal,
+}
+
 impl Table {
-    /// Prints the table. `fill` gets each row with its new cells empty, and says whether its ID is sound.
-    pub fn rewrite(mut self, new: &Additions, mut fill: impl FnMut(Row, &mut [String]) -> bool) -> Result {
+    /// Passes the table with its new columns to `write`, in chunks that `write` must empty.
+    ///
+    /// `fill` gets each row and its new cells, which are empty. It fills them, and says whether the row's ID is valid.
+    pub fn rewrite<E: From<Error>>(
+        mut self,
+        new: &Additions,
+        destination: Destination,
+        mut write: impl FnMut(&mut Vec<u8>) -> Result<(), E>,
+        mut fill: impl FnMut(Row, &mut [String]) -> bool,
+    ) -> Result<(), E> {
         if new.protects_numbers && matches!(self.parser, Parser::Aligned(_)) {
             return Err(Error::argument("--spreadsheet needs CSV, JSON or a list, but the table is aligned")
                 .with_help("export it as CSV, as psql --csv does")
                 .into());
         }
         let names: Vec<_> = new.columns.iter().map(|column| column.name.clone()).collect();
-        // A JSON key may first appear below the sample.
+        // A JSON row past the sample may already have a key of a new column's name, so every row is checked.
         let watched = match &mut self.parser {
             Parser::Json(json) => names.iter().map(|name| json.add_column(name)).collect(),
             _ => Vec::new(),
         };
         let encoding = self.window.source.encoding();
         let mut mark = encoding.mark.to_vec();
-        let is_terminal = std::io::IsTerminal::is_terminal(&std::io::stdout());
         let mut flush = |out: &mut Vec<u8>| {
-            if is_terminal {
+            if destination == Destination::Terminal {
                 *out = for_terminal(&decode(out)).into_bytes();
-                return output::flush(out);
+                return write(out);
             }
             if let Some(bytes_of) = encoding.utf16 {
                 *out = decode(out).encode_utf16().flat_map(bytes_of).collect();
             }
             out.splice(..0, std::mem::take(&mut mark));
-            output::flush(out)
+            write(out)
         };
         let (mut values, mut out) = (vec![String::new(); names.len()], Vec::with_capacity(2 * CHUNK));
         let mut write_all = || {
@@ -102,7 +118,7 @@ struct Line<'a> {
 }
 
 impl Line<'_> {
-    fn delimited(&self, shape: Shape, out: &mut Vec<u8>) {
+    fn delimited(&self, shape: DelimitedShape, out: &mut Vec<u8>) {
         let delimiter = shape.delimiter.unwrap_or(b',');
         let (row, places) = (self.table.row(), &self.table.cells.places);
         let formula = |text: &str, out: &mut Vec<u8>| {

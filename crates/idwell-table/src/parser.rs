@@ -2,10 +2,10 @@
 
 use idwell::Error;
 
-use super::aligned::Aligned;
-use super::cells::Cells;
-use super::delimited::Delimited;
-use super::json::Json;
+use crate::aligned::Aligned;
+use crate::cells::Cells;
+use crate::delimited::Delimited;
+use crate::json::Json;
 
 /// The longest row, and so the longest line and cell. It is MongoDB's limit on a document.
 pub const MAX_ROW: usize = 16 << 20;

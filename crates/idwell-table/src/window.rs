@@ -2,9 +2,10 @@
 
 use std::io::Read;
 
-use super::Source;
-use super::parser::count_lines;
-use crate::failure::{Failure, Result};
+use idwell::Result;
+
+use crate::parser::count_lines;
+use crate::{Source, cannot_read};
 
 pub struct Window {
     pub source: Source,
@@ -13,6 +14,7 @@ pub struct Window {
     pub text: String,
     /// Where the unread bytes begin.
     pub at: usize,
+    /// Whether the file ends where `bytes` does.
     pub is_all: bool,
     lines_before: u64,
 }
@@ -26,19 +28,21 @@ impl Window {
         &self.bytes[self.at..]
     }
 
-    /// The line of the file that `offset` unread bytes lead to.
+    /// The number of the line that holds the byte `offset` places into the unread part.
     pub fn line_at(&self, offset: usize) -> u64 {
         1 + self.lines_before + count_lines(&self.bytes[..self.at + offset])
     }
 
-    /// Drops what was read and adds `amount` bytes, or as many as are unread, so that a long row costs linear time.
-    pub fn fill(&mut self, amount: usize) -> Result {
+    /// Drops the bytes that were read, and reads at least `amount` more.
+    ///
+    /// The unread part at least doubles, so a long row that is parsed again after each call still costs linear time.
+    pub fn fill(&mut self, amount: usize) -> Result<()> {
         self.lines_before = self.line_at(0) - 1;
         self.bytes.drain(..std::mem::take(&mut self.at));
         let amount = amount.max(self.bytes.len());
         self.bytes.reserve_exact(amount);
         let read = self.source.by_ref().take(amount as u64).read_to_end(&mut self.bytes);
-        self.is_all = read.map_err(|cause| Failure::reading(self.source.name(), &cause))? < amount;
+        self.is_all = read.map_err(|cause| cannot_read(self.source.name(), &cause))? < amount;
         let valid = std::str::from_utf8(&self.bytes)
             .or_else(|fault| std::str::from_utf8(&self.bytes[..fault.valid_up_to()]));
         self.text.clear();
