@@ -29,6 +29,7 @@
 //! [advanced](Connection::advance_with).
 
 mod connection;
+mod fence;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod generator;
@@ -44,6 +45,7 @@ mod thread;
 pub use idwell::{Error, ErrorKind, Id64, Kind, Layout, Result, Timestamp};
 
 pub use crate::connection::{Connection, connect};
+pub use crate::fence::BackfillFence;
 pub use crate::generator::{Generator, Health, SpanHealth};
 pub use crate::info::{PoolInfo, SlotInfo};
 pub use crate::options::{AdvanceOptions, OpenOptions, PoolOptions};

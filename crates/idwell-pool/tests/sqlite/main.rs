@@ -4,6 +4,7 @@
 mod common;
 
 mod catalog;
+mod fence;
 mod files;
 mod snowflakes;
 mod tasks;

@@ -1,6 +1,5 @@
 //! `idwell backfill`
 
-mod fence;
 mod postgres;
 
 use std::io::IsTerminal;
@@ -9,8 +8,8 @@ use std::path::PathBuf;
 use idwell::backfill::{Backfill, Mapping};
 use idwell::internal::printable;
 use idwell::{Error, Kind};
+use idwell_pool::BackfillFence;
 
-use self::fence::Pools;
 use self::postgres::Migration;
 use crate::args;
 use crate::failure::{self, Result};
@@ -84,8 +83,8 @@ impl Args {
         let migration =
             self.table.as_ref().map(|table| Migration::new(table, self.key.trim(), &self.references));
         let migration = migration.transpose()?;
-        let pools = Pools::read(&self.to, &self.store)?;
-        let mapping = self.map(&pools)?;
+        let fence = self.fence()?;
+        let mapping = self.map(&fence)?;
         if mapping.is_numbered() {
             failure::note(
                 "the rows of each tick are numbered, so an ID holds only until a row of its tick is added or removed",
@@ -96,23 +95,31 @@ impl Args {
         }
         let mut out = Printer::new(&mapping);
         match migration {
-            Some(migration) => migration.write(&pools.kind, &mapping, &mut out)?,
+            Some(migration) => migration.write(fence.kind(), &mapping, &mut out)?,
             None => write_csv(&mapping, &mut out)?,
         }
         output::flush(&mut out.buffer)
     }
 
-    fn map(&self, pools: &Pools) -> Result<Mapping> {
-        let rows = Backfill::on_node(&pools.kind, &self.fields)?;
+    fn fence(&self) -> idwell::Result<BackfillFence> {
+        // Connecting checks the URL, and refuses the default store in Kubernetes. Neither should stop a backfill that
+        // has no use for that store.
+        let uses_store =
+            matches!(self.to, Kind::Pool(_)) || self.to.integer_layout().is_some() && self.store.is_stated();
+        let store = if uses_store { Some(self.store.connect()?) } else { None };
+        BackfillFence::new(&self.to, &self.fields, store.as_ref())
+    }
+
+    fn map(&self, fence: &BackfillFence) -> Result<Mapping> {
+        let rows = Backfill::on_node(fence.kind(), &self.fields)?;
         let mut rows = self.salt.as_deref().into_iter().try_fold(rows, Backfill::with_salt)?;
-        let fence = rows.node().and_then(|node| pools.fence(node));
         let mut times = self.times.reader()?;
         let mut table = self.format.open(&self.file, Prints::AfterReading, &[&self.key, &self.time])?;
         let (key, time) = (table.column(&self.key)?, table.column(&self.time)?);
         while let Some(row) = table.next_row()? {
             let at_row = |error: Error| error.within(format_args!("row {}", row.number()));
             let created = times.read(row.cell(time)).map_err(at_row)?;
-            fence.iter().try_for_each(|fence| fence.check(created)).map_err(at_row)?;
+            fence.check(created).map_err(at_row)?;
             rows.push(row.cell(key), created)?;
         }
         Ok(rows.finish()?)
