@@ -6,7 +6,9 @@ use idwell::internal::{parse_count, parse_duration, parse_field};
 use idwell::{Error, Kind, Timestamp};
 use jiff::tz::TimeZone;
 
-/// clap shows only an error's `Display`, so the remedy is folded into it.
+use crate::stray_url;
+
+/// clap shows only an error's `Display`, so the error's help is appended to its message.
 pub type Parsed<T> = Result<T, String>;
 
 fn with_remedy<T>(result: idwell::Result<T>) -> Parsed<T> {
@@ -21,7 +23,7 @@ pub fn parsed<T: std::str::FromStr<Err = Error>>(text: &str) -> Parsed<T> {
 }
 
 pub fn kind(text: &str) -> Parsed<Kind> {
-    if text.contains("://") {
+    if stray_url::find(text).is_some() {
         Err("that is a store's URL: pass it with --store".into())
     } else {
         parsed(text)

@@ -7,6 +7,7 @@ use idwell::internal::printable;
 use idwell::{Error, ErrorKind};
 
 use crate::output::{ERROR, STRONG};
+use crate::stray_url;
 
 pub type Result<T = (), E = Failure> = std::result::Result<T, E>;
 
@@ -75,7 +76,8 @@ pub fn report_usage(error: &clap::Error) -> ExitCode {
     let arguments: Vec<_> =
         std::env::args_os().map(|argument| argument.to_string_lossy().into_owned()).collect();
     // clap echoes arguments as they are, but a misplaced URL may hold a password, and any text an escape sequence.
-    let is_unsafe = |argument: &&String| argument.contains("://") || argument.contains(char::is_control);
+    let is_unsafe =
+        |argument: &&String| stray_url::find(argument).is_some() || argument.contains(char::is_control);
     if !error.use_stderr() || !arguments.iter().any(|argument| is_unsafe(&argument)) {
         error.print().ok();
     } else {
@@ -85,8 +87,10 @@ pub fn report_usage(error: &clap::Error) -> ExitCode {
                 .split_once('=')
                 .filter(|_| argument.starts_with("--"))
                 .map_or(&**argument, |(_, value)| value);
-            text =
-                text.replace(value, &if value.contains("://") { "<URL>".into() } else { printable(value) });
+            text = text.replace(
+                value,
+                &if stray_url::find(value).is_some() { "<URL>".into() } else { printable(value) },
+            );
         }
         say(&text.lines().map(|line| printable(line) + "\n").collect::<String>());
     }

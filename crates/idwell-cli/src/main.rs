@@ -9,6 +9,7 @@ mod lines;
 mod output;
 mod progress;
 mod store;
+mod stray_url;
 #[cfg(test)]
 mod surface;
 mod table;
@@ -46,7 +47,7 @@ Exit status:
   3  the store failed or is damaged, or no ID can be issued now";
 
 fn main() -> ExitCode {
-    if let Err(error) = store::check_no_stray_url(std::env::args_os()) {
+    if let Err(error) = stray_url::check(std::env::args_os()) {
         return failure::Failure::from(error).report();
     }
     let outcome = match Cli::try_parse() {

@@ -1,6 +1,5 @@
 //! Choosing the store, and the flags of a generator that leases from it.
 
-use std::ffi::OsString;
 use std::time::Duration;
 
 use idwell::{Error, Kind, Result};
@@ -33,16 +32,16 @@ impl StoreFlags {
         self.url.is_some()
     }
 
-    /// Refuses the default where a store for one host would mislead.
+    /// Fails unless the user named a store. `situation` says where the default, `local`, is not enough.
     pub fn require_stated(&self, situation: &str) -> Result<()> {
-        match self.url {
-            Some(_) => Ok(()),
-            None => Err(Error::argument(format!("the default store keeps IDs unique on one host only, which is not enough {situation}"))
-                .with_help("name a shared store with --store or IDWELL_STORE, or pass --store local if one host is all there is")),
+        if self.is_stated() {
+            return Ok(());
         }
+        Err(Error::argument(format!("the default store keeps IDs unique on one host only, which is not enough {situation}"))
+            .with_help("name a shared store with --store or IDWELL_STORE, or pass --store local if one host is all there is"))
     }
 
-    /// Runs `work`, and says so if it made the file of the store `local`.
+    /// Connects and runs `work`. If that created the file of the store `local`, it prints a note.
     pub fn with<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let store = self.connect()?;
         let absent = store.local_path().filter(|path| !path.exists());
@@ -56,50 +55,10 @@ impl StoreFlags {
         outcome
     }
 
-    /// What `kind` issues. Only a pool opens the store.
+    /// For `pool:NAME`, the kind that the pool issues. Any other kind is returned as it is, without connecting.
     pub fn resolve(&self, kind: &Kind) -> Result<Kind> {
         if matches!(kind, Kind::Pool(_)) { self.connect()?.resolve(kind) } else { Ok(kind.clone()) }
     }
-}
-
-/// Refuses a database's URL in the place of an ID, a file or any other value, whose error would echo its password.
-pub fn check_no_stray_url(arguments: impl Iterator<Item = OsString>) -> Result<()> {
-    // A name to hash may be any URL, and is never echoed.
-    let takes_url = |flag: &str| matches!(flag, "--store" | "--name");
-    let mut previous = String::new();
-    for argument in arguments.map(|argument| argument.to_string_lossy().to_ascii_lowercase()) {
-        let flag = argument
-            .split_once('=')
-            .filter(|_| argument.starts_with("--"))
-            .map_or(&*previous, |(flag, _)| flag);
-        if !takes_url(flag) && holds_url(&argument) {
-            return Err(Error::argument("a store's URL stands where something else belongs")
-                .with_help("pass it with --store"));
-        }
-        previous = argument;
-    }
-    Ok(())
-}
-
-/// Whether `text` has a database's scheme, with or without a driver after a `+`.
-fn holds_url(text: &str) -> bool {
-    const SCHEMES: [&str; 10] = [
-        "postgres",
-        "postgresql",
-        "postgis",
-        "mysql",
-        "mysql2",
-        "mariadb",
-        "etcd",
-        "etcds",
-        "redis",
-        "rediss",
-    ];
-    text.match_indices("://").any(|(end, _)| {
-        let before = &text[..end];
-        let scheme = before.rsplit(|c: char| !c.is_ascii_alphanumeric() && !"+_-".contains(c)).next();
-        scheme.unwrap_or(before).split('+').any(|part| SCHEMES.iter().any(|known| part.ends_with(known)))
-    })
 }
 
 #[derive(Debug, clap::Args)]
@@ -124,24 +83,5 @@ impl Leasing {
         self.block
             .into_iter()
             .fold(self.wait.into_iter().fold(options, OpenOptions::wait), OpenOptions::block)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_stray_url_is_known_with_any_driver() {
-        let check = |arguments: &[&str]| check_no_stray_url(arguments.iter().map(OsString::from));
-        for scheme in
-            ["postgresql+psycopg_async", "MySQL+PyMySQL", "mysql+x", "mysql2", "postgis", "jdbc:mariadb"]
-        {
-            let url = format!("{scheme}://me:hunter2@db/ids");
-            assert!(check(&["inspect", &url]).is_err(), "{scheme}");
-            assert!(check(&["gen", &format!("--wait={url}")]).is_err(), "{scheme}");
-            assert!(check(&["gen", "--store", &url]).is_ok(), "{scheme}");
-        }
-        assert!(check(&["inspect", "https://example.com/mysql+x/1?next=https://example.com"]).is_ok());
     }
 }

@@ -50,6 +50,8 @@ pub use crate::generator::{Generator, Health, SpanHealth};
 pub use crate::info::{PoolInfo, SlotInfo};
 pub use crate::options::{AdvanceOptions, OpenOptions, PoolOptions};
 pub use crate::recovery::{Advanced, PoolCheck};
+#[doc(hidden)]
+pub use crate::store::server_schemes;
 
 /// Locks `mutex`. No state here is left half changed by a panic, so poison is ignored.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -92,27 +92,60 @@ impl Address {
                 .with_help(format!("turn on idwell-pool's feature {feature:?}")))
         };
         #[allow(unreachable_patterns)]
-        match scheme {
+        match Database::of(scheme) {
             #[cfg(feature = "sqlite")]
-            "local" | "sqlite" => sqlite::address(url),
-            "local" | "sqlite" => missing("sqlite"),
+            Some(Database::Sqlite) => sqlite::address(url),
+            Some(Database::Sqlite) => missing("sqlite"),
             #[cfg(feature = "postgres")]
-            "postgres" | "postgresql" | "postgis" => postgres::address(url),
-            "postgres" | "postgresql" | "postgis" => missing("postgres"),
+            Some(Database::Postgres) => postgres::address(url),
+            Some(Database::Postgres) => missing("postgres"),
             #[cfg(feature = "mysql")]
-            "mysql" | "mariadb" | "mysql2" => mysql::address(url),
-            "mysql" | "mariadb" | "mysql2" => missing("mysql"),
+            Some(Database::MySql) => mysql::address(url),
+            Some(Database::MySql) => missing("mysql"),
             #[cfg(feature = "etcd")]
-            "etcd" | "etcds" => etcd::address(url),
-            "etcd" | "etcds" => missing("etcd"),
-            "redis" | "rediss" => {
+            Some(Database::Etcd) => etcd::address(url),
+            Some(Database::Etcd) => missing("etcd"),
+            Some(Database::Redis) => {
                 Err(Error::argument("Redis cannot be a store: it can lose writes that it acknowledged")
                     .with_help(FORMS))
             }
-            "jdbc" => Err(Error::argument("the store's URL is written for JDBC").with_help(FORMS)),
-            _ => Err(Error::argument("the store's URL is of no known kind").with_help(FORMS)),
+            None if scheme == "jdbc" => {
+                Err(Error::argument("the store's URL is written for JDBC").with_help(FORMS))
+            }
+            None => Err(Error::argument("the store's URL is of no known kind").with_help(FORMS)),
         }
     }
+}
+
+/// What a URL's scheme names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Database {
+    Sqlite,
+    Postgres,
+    MySql,
+    Etcd,
+    /// Known only so that it can be refused with a reason.
+    Redis,
+}
+
+const SCHEMES: &[(Database, &[&str])] = &[
+    (Database::Sqlite, &["local", "sqlite"]),
+    (Database::Postgres, &["postgres", "postgresql", "postgis"]),
+    (Database::MySql, &["mysql", "mariadb", "mysql2"]),
+    (Database::Etcd, &["etcd", "etcds"]),
+    (Database::Redis, &["redis", "rediss"]),
+];
+
+impl Database {
+    fn of(scheme: &str) -> Option<Self> {
+        SCHEMES.iter().find(|(_, schemes)| schemes.contains(&scheme)).map(|&(database, _)| database)
+    }
+}
+
+/// The schemes of the URLs that name a database server, and so may hold a password.
+pub fn server_schemes() -> impl Iterator<Item = &'static str> {
+    let servers = SCHEMES.iter().filter(|(database, _)| *database != Database::Sqlite);
+    servers.flat_map(|(_, schemes)| schemes.iter().copied())
 }
 
 const FORMS: &str = "use local, sqlite:PATH, postgres://HOST/DATABASE?schema=idwell, mysql://HOST/DATABASE, \
