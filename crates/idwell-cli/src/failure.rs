@@ -3,11 +3,15 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use anstyle::{AnsiColor, Style};
 use idwell::internal::printable;
 use idwell::{Error, ErrorKind};
 
-use crate::output::{ERROR, STRONG};
 use crate::stray_url;
+
+// Standard error has styles of its own, since it may be a terminal while standard output is not.
+const STRONG: Style = Style::new().bold();
+const ERROR: Style = AnsiColor::Red.on_default().bold();
 
 pub type Result<T = (), E = Failure> = std::result::Result<T, E>;
 
@@ -22,7 +26,7 @@ pub enum Status {
 #[derive(Debug)]
 pub struct Failure {
     status: Status,
-    /// None when all that there is to say has been said.
+    /// None if the command has already printed its errors, or has none to print.
     error: Option<Error>,
 }
 
@@ -31,7 +35,7 @@ impl Failure {
         Self { status, error: None }
     }
 
-    /// A reader that has had enough is no fault.
+    /// A closed pipe, as `head` leaves, ends the command quietly with status 0.
     pub fn writing(cause: io::Error) -> Self {
         match cause.kind() {
             io::ErrorKind::BrokenPipe => Self::quiet(Status::Done),
@@ -66,7 +70,7 @@ pub fn note(text: &str) {
     say(&format!("{STRONG}note:{STRONG:#} {}\n", printable(text)));
 }
 
-/// With standard error gone, there is nobody left to tell.
+/// A failed write is ignored, since there is nowhere left to report it.
 fn say(text: &str) {
     anstream::stderr().write_all(text.as_bytes()).ok();
 }

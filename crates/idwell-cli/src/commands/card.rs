@@ -4,7 +4,7 @@ use idwell::internal::rough;
 use idwell::{Reading, Timestamp};
 use jiff::tz::TimeZone;
 
-use crate::output::{FAINT, STRONG, labelled, style_of};
+use crate::output::{FAINT, STRONG, Style, labelled, style_of};
 
 const BITS_IN_A_ROW: u32 = 64;
 
@@ -61,7 +61,7 @@ fn relative(time: Timestamp) -> String {
 }
 
 /// The bits in rows, a space between fields, with each row's field names under it.
-fn bits(reading: &Reading, style: impl Fn(&str) -> anstyle::Style) -> String {
+fn bits(reading: &Reading, style: impl Fn(&str) -> Style) -> String {
     let (mut rows, mut placed) = (Vec::<(String, String)>::new(), 0);
     for (segment, value) in reading.segments() {
         let (style, mut left) = (style(segment.name()), segment.bits());

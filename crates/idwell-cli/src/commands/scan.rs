@@ -90,11 +90,13 @@ fn scan(path: &Path, mut scanner: Scanner, mut printer: Printer) -> Result<idwel
 
 enum Printer {
     /// `members` begins with `fixed` bytes that name the file.
-    Json { members: Vec<u8>, fixed: usize, out: Vec<u8> },
+    Json {
+        members: Vec<u8>,
+        fixed: usize,
+        out: Vec<u8>,
+    },
     People {
         file: String,
-        /// Decided once: writing styles only to strip them again would take longer than the scan.
-        has_colour: bool,
         out: String,
     },
 }
@@ -103,8 +105,7 @@ impl Printer {
     fn new(path: &Path, json: bool) -> Self {
         let file = path.to_string_lossy();
         if !json {
-            let has_colour = anstream::stdout().current_choice() != anstream::ColorChoice::Never;
-            return Self::People { file: printable(&file), has_colour, out: String::new() };
+            return Self::People { file: printable(&file), out: String::new() };
         }
         let mut members = b"\"file\":".to_vec();
         write_json_string(&file, &mut members);
@@ -121,30 +122,25 @@ impl Printer {
                 write_inspection(hit.text(), Ok(hit.readings()), members, out);
                 out.push(b'\n');
             }
-            Self::People { file, has_colour, out } => {
-                describe(file, hit, *has_colour, out).unwrap_or_default()
-            }
+            Self::People { file, out } => describe(file, hit, out).unwrap_or_default(),
         }
     }
 
     fn flush(&mut self) -> Result {
         match self {
             Self::Json { out, .. } => output::flush(out),
-            Self::People { has_colour: true, out, .. } => output::show(&std::mem::take(out)),
-            Self::People { out, .. } => output::flush(&mut std::mem::take(out).into_bytes()),
+            Self::People { out, .. } => output::flush_styled(out),
         }
     }
 }
 
 /// The likeliest reading in full, and the names of the others.
-fn describe(file: &str, hit: Hit, has_colour: bool, out: &mut String) -> std::fmt::Result {
+fn describe(file: &str, hit: Hit, out: &mut String) -> std::fmt::Result {
     let Some((first, others)) = hit.readings().split_first() else { return Ok(()) };
-    let (line, text, kind) = (hit.line(), hit.text(), first.kind());
-    if has_colour {
-        write!(out, "{FAINT}{file}:{line}:{FAINT:#} {STRONG}{text}{STRONG:#}  {kind}")?;
-    } else {
-        write!(out, "{file}:{line}: {text}  {kind}")?;
-    }
+    FAINT.append(&[file, ":", itoa::Buffer::new().format(hit.line()), ":"], out);
+    out.push(' ');
+    STRONG.append(&[hit.text()], out);
+    write!(out, "  {}", first.kind())?;
     if let Some(time) = first.time_text() {
         write!(out, "  {time}")?;
     }
@@ -153,8 +149,8 @@ fn describe(file: &str, hit: Hit, has_colour: bool, out: &mut String) -> std::fm
     }
     if !others.is_empty() {
         let kinds: Vec<_> = others.iter().map(|other| other.kind()).collect();
-        let faint = if has_colour { FAINT } else { anstyle::Style::new() };
-        write!(out, "  {faint}(or {}){faint:#}", kinds.join(", "))?;
+        out.push_str("  ");
+        FAINT.append(&["(or ", &kinds.join(", "), ")"], out);
     }
     writeln!(out)
 }
