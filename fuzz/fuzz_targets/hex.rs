@@ -1,7 +1,7 @@
 //! The vector codecs, hex and base 32, agree with their portable twins.
 #![no_main]
 
-use idwell::internal::{BASE32_DECODERS, DECODERS, ENCODERS};
+use idwell::internal::codecs::{BASE32_DECODERS, DECODERS, ENCODERS};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     if let Some(&bytes) = data.first_chunk() {

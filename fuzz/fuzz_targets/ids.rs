@@ -1,7 +1,7 @@
 //! Any text is read as an ID that prints and reads back, or is refused.
 #![no_main]
 
-use idwell::internal::write_inspection;
+use idwell::internal::output::write_inspection;
 use idwell::{Id64, Inspector, Kind, ObjectId, Timestamp, Uuid, uuid};
 use idwell_fuzz::{accepted, round_trip};
 

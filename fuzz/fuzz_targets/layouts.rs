@@ -1,7 +1,7 @@
 //! A layout or kind that parses also prints, reads back, and decodes its least and greatest IDs.
 #![no_main]
 
-use idwell::internal::IntegerLayout;
+use idwell::internal::issuing::IntegerLayout;
 use idwell::{Kind, Layout, Reading, Timestamp, uuid};
 use idwell_fuzz::{accepted, round_trip};
 

@@ -4,7 +4,8 @@
 use std::sync::LazyLock;
 
 use idwell::Timestamp;
-use idwell::internal::{parse_count, parse_duration, rough};
+use idwell::internal::values::{parse_count, parse_duration};
+use idwell::internal::words::rough;
 use idwell_fuzz::{accepted, check_message, round_trip};
 use jiff::tz::TimeZone;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use idwell::internal::{parse_count, parse_duration, parse_field};
+use idwell::internal::values::{parse_count, parse_duration, parse_field};
 use idwell::{Error, Kind, Timestamp};
 use jiff::tz::TimeZone;
 
@@ -55,7 +55,7 @@ pub struct Zone {
 
 impl Zone {
     pub fn stated(&self) -> idwell::Result<Option<TimeZone>> {
-        self.tz.as_deref().map(idwell::internal::parse_zone).transpose()
+        self.tz.as_deref().map(idwell::internal::values::parse_zone).transpose()
     }
 
     pub fn time(&self, text: Option<&str>) -> idwell::Result<Option<Timestamp>> {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
-use idwell::internal::printable;
+use idwell::internal::words::printable;
 use idwell::{Error, ErrorKind};
 
 use crate::stray_url;

@@ -32,7 +32,7 @@ const EXAMPLES: &str = "\
 Examples:
   idwell gen                          a UUIDv7
   idwell gen snowflake -n 5           Snowflakes, on a leased node number
-  idwell inspect 175928847299117063   when and where an ID was made";
+  idwell inspect ID                   what kind it is, and when and where it was made";
 
 const DETAILS: &str = "\
 Values:

@@ -4,7 +4,8 @@ use std::fmt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use idwell::internal::{IntegerLayout, check_pool_name, random_u64};
+use idwell::internal::issuing::IntegerLayout;
+use idwell::internal::process::random_u64;
 use idwell::{Error, ErrorKind, Kind, Layout, Result, Timestamp};
 
 use crate::live::{Live, run};
@@ -185,6 +186,11 @@ impl Connection {
         // Layouts that differ only in their fields' names share the pool, and each keeps its own.
         Ok(Pool { layout: Some(layout), ..pool })
     }
+}
+
+/// A name is good just when it makes a [`Kind::Pool`].
+pub(crate) fn check_pool_name(name: &str) -> Result<()> {
+    format!("pool:{name}").parse::<Kind>().map(drop)
 }
 
 /// Runs `attempt` once, and again while the store has a fault that may pass, and `wait` has not passed.

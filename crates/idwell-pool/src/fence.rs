@@ -1,7 +1,7 @@
 //! Keeping backfilled Snowflakes clear of those that pools issue.
 
 use idwell::backfill::Backfill;
-use idwell::internal::IntegerLayout;
+use idwell::internal::issuing::IntegerLayout;
 use idwell::{Error, Kind, Result, Timestamp};
 
 use crate::{Connection, PoolInfo, connect};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use idwell::internal::{ForkLocal, random_u64};
+use idwell::internal::process::{ForkLocal, random_u64};
 use idwell::{Result, Timestamp};
 
 use crate::protocol::Host;

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use idwell::internal::{check_pool_name, printable, rough};
+use idwell::internal::words::{printable, rough};
 use idwell::{Error, Result, Timestamp};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use crate::connection::check_pool_name;
 use crate::live::run;
 use crate::protocol::{advance, catalog, standing};
 use crate::record::{Pool, UNNAMED};

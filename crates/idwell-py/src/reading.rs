@@ -82,7 +82,7 @@ pub fn bounds<'py>(
         Ok(_) => convert::time(time).map(|time| time.to_string()),
         Err(_) => convert::text(time),
     };
-    let zone = idwell::internal::parse_zone(tz).map_err(raise)?;
+    let zone = idwell::internal::values::parse_zone(tz).map_err(raise)?;
     let range =
         IdRange::parse_in(&kind_of(kind)?, &text(start)?, end.map(text).transpose()?.as_deref(), &zone);
     let range =

@@ -1,6 +1,6 @@
 //! `uuid1` to `uuid8`, with the standard library's arguments.
 
-use idwell::internal::{checked_v7, v8_from_parts, with_clock_seq};
+use idwell::internal::python::{checked_v7, v8_from_parts, with_clock_seq};
 use idwell::{Id, Kind, Maker, MakerOptions, uuid};
 use pyo3::prelude::*;
 

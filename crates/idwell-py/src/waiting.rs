@@ -45,7 +45,7 @@ pub fn blocking<T: Send + 'static>(
     use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 
     let (reply, mut replied) = sync_channel(0);
-    idwell::internal::spawn("idwell-call", move || drop(reply.send(work())))?;
+    idwell::internal::process::spawn("idwell-call", move || drop(reply.send(work())))?;
     loop {
         let receiver = &mut replied;
         match py.detach(move || receiver.recv_timeout(SLICE)) {

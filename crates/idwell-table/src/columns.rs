@@ -1,6 +1,7 @@
 //! Finding the column that the user means.
 
-use idwell::internal::{quoted, unrounded};
+use idwell::internal::columns::unrounded;
+use idwell::internal::words::quoted;
 use idwell::{Error, Result};
 
 use crate::Table;

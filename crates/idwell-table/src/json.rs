@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use idwell::convert::{Converter, Form};
-use idwell::internal::quoted;
+use idwell::internal::words::quoted;
 use idwell::{Error, Kind, Timestamp};
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;

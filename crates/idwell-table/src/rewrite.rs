@@ -1,7 +1,8 @@
 //! Writing a table again with more columns, and every other byte as it was.
 
 use idwell::Error;
-use idwell::internal::{quoted, write_json_string};
+use idwell::internal::output::write_json_string;
+use idwell::internal::words::quoted;
 use unicode_width::UnicodeWidthStr;
 
 use crate::aligned::Aligned;
@@ -225,7 +226,8 @@ fn write_cell(text: &[u8], delimiter: u8, out: &mut Vec<u8>) {
 
 /// `text` with its tabs and line ends, and every other control character escaped.
 fn for_terminal(text: &str) -> String {
-    let cells = |line: &str| line.split('\t').map(idwell::internal::printable).collect::<Vec<_>>().join("\t");
+    let cells =
+        |line: &str| line.split('\t').map(idwell::internal::words::printable).collect::<Vec<_>>().join("\t");
     text.replace("\r\n", "\n").split('\n').map(cells).collect::<Vec<_>>().join("\n")
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use idwell::internal::quoted;
+use idwell::internal::words::quoted;
 use idwell::{Error, Result};
 
 use crate::cells::{Cells, names_an_id, value_of};

@@ -4,7 +4,7 @@ mod written;
 
 use std::ops::Range;
 
-use idwell::internal::quoted;
+use idwell::internal::words::quoted;
 use idwell::{Error, Result, Timestamp};
 use jiff::SignedDuration;
 use jiff::civil::{self, Date, DateTime};

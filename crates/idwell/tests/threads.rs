@@ -10,7 +10,7 @@ use std::sync::mpsc::channel;
 use std::time::Duration;
 
 use common::in_child;
-use idwell::internal::spawn;
+use idwell::internal::process::spawn;
 
 const NAME: &str = "a name of a length that nothing else has here";
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::io::IsTerminal;
 
-use idwell::internal::quoted;
+use idwell::internal::words::quoted;
 use idwell::{Error, Inspector, Kind, Reading};
 use idwell_table::{Additions, Destination, NewColumn, Table};
 

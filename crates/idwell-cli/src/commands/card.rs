@@ -1,6 +1,6 @@
 //! An ID's readings, drawn for people.
 
-use idwell::internal::rough;
+use idwell::internal::words::rough;
 use idwell::{Reading, Timestamp};
 use jiff::tz::TimeZone;
 

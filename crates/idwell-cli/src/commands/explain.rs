@@ -1,7 +1,7 @@
 //! `idwell explain`
 
 use idwell::explain::{Answer, Explanation, Verdict};
-use idwell::internal::rough;
+use idwell::internal::words::rough;
 use idwell::{Kind, Timestamp};
 
 use super::diagram;

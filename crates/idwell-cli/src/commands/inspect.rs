@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
-use idwell::internal::write_inspection;
+use idwell::internal::output::write_inspection;
 use idwell::{Error, Inspector, Kind, Reading};
 use jiff::tz::TimeZone;
 

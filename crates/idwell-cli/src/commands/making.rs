@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use idwell::internal::IntegerLayout;
+use idwell::internal::issuing::IntegerLayout;
 use idwell::uuid::{self, Domain};
 use idwell::{Error, Kind, MakerOptions, Result, Seeded, Uuid};
 

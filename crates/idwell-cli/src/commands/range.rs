@@ -1,6 +1,6 @@
 //! `idwell range`
 
-use idwell::internal::{Dialect, Predicate, Stored};
+use idwell::internal::output::{Dialect, Predicate, Stored};
 use idwell::{IdRange, Kind};
 use jiff::tz::TimeZone;
 use serde_json::json;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use idwell::internal::kind_of_column;
+use idwell::internal::columns::kind_of_column;
 use idwell::{Kind, Result};
 use idwell_table::Table;
 

@@ -5,7 +5,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use idwell::internal::{Attempt, Gate, Moment, Pace, Pins, Run, Scale, ahead_of_clock, rough, tick_is_full};
+use idwell::internal::issuing::{
+    Attempt, Gate, Moment, Pace, Pins, Run, Scale, ahead_of_clock, tick_is_full,
+};
+use idwell::internal::words::rough;
 use idwell::{Error, ErrorKind, Result};
 
 use super::keeper::Keeper;

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use idwell::internal::{Attempt, Moment, Pace, ahead_of_clock};
+use idwell::internal::issuing::{Attempt, Moment, Pace, ahead_of_clock};
 use idwell::{Error, Result, Timestamp};
 
 use super::engine::{Engine, Setup, Supply, closed, no_reservation};

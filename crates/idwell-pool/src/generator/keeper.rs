@@ -3,7 +3,7 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use idwell::internal::{generation, random_u64};
+use idwell::internal::process::{generation, random_u64};
 use idwell::{Error, Result};
 
 use super::signal::Signal;

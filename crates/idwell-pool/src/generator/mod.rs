@@ -13,7 +13,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use idwell::internal::{ForkLocal, IntegerForm, Pins, Run};
+use idwell::internal::issuing::{IntegerForm, Pins, Run};
+use idwell::internal::process::ForkLocal;
 use idwell::{Error, Id64, Kind, Result};
 
 use self::engine::{Call, Engine, Progress, Setup, closed};

@@ -6,7 +6,7 @@ use std::task::Waker;
 use std::time::{Duration, Instant};
 
 use idwell::Result;
-use idwell::internal::ForkLocal;
+use idwell::internal::process::ForkLocal;
 
 use crate::lock;
 use crate::thread::spawn;

@@ -4,7 +4,8 @@
 
 use std::time::Duration;
 
-use idwell::internal::{IntegerLayout, rough};
+use idwell::internal::issuing::IntegerLayout;
+use idwell::internal::words::rough;
 use idwell::{Error, ErrorKind, Timestamp};
 
 use super::history::View;

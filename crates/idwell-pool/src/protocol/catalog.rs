@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use idwell::internal::IntegerLayout;
+use idwell::internal::issuing::IntegerLayout;
 use idwell::{Error, ErrorKind, Result, Timestamp};
 
 use super::Host;

@@ -1,6 +1,7 @@
 //! Choosing a slot to claim, or saying why there is none.
 
-use idwell::internal::{Pins, ahead_of_clock, rough};
+use idwell::internal::issuing::{Pins, ahead_of_clock};
+use idwell::internal::words::rough;
 use idwell::{Error, ErrorKind, Result, Timestamp};
 
 use super::bounds::Bounds;

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use idwell::internal::{IntegerLayout, MAX_DRIFT, rough};
+use idwell::internal::issuing::IntegerLayout;
+use idwell::internal::words::rough;
 use idwell::{Error, ErrorKind, Kind, Result};
 
 use super::{Host, catalog, check_offset, history, lost_races, random_name, witness};
@@ -10,6 +11,7 @@ use crate::PoolOptions;
 use crate::record::{self, Creation, DRIFTS, FORMAT, Pool, PoolRecord, TICKET, UNNAMED, WINDOWS};
 
 const WINDOW: Duration = Duration::from_secs(30);
+const MAX_DRIFT: Duration = Duration::from_secs(10);
 /// Each lost race is another pool's creation, and a deployment may start many at once.
 const CREATION_RACES: usize = 256;
 

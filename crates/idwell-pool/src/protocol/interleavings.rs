@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire};
 
-use idwell::internal::{Gate, IntegerLayout, Word};
+use idwell::internal::issuing::{Gate, IntegerLayout, Word};
 use loom::thread::{JoinHandle, spawn};
 
 use super::stock::Counter;

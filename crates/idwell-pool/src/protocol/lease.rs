@@ -5,7 +5,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use idwell::internal::{Gate, IntegerLayout, Pins};
+use idwell::internal::issuing::{Gate, IntegerLayout, Pins};
 use idwell::{Error, ErrorKind, Result};
 
 use super::bounds::Bounds;

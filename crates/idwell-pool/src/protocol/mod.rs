@@ -25,7 +25,7 @@ pub(crate) mod witness;
 
 use std::time::Duration;
 
-use idwell::internal::rough;
+use idwell::internal::words::rough;
 use idwell::{Error, ErrorKind, Result, Timestamp};
 
 use self::history::View;

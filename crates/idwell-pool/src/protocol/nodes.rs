@@ -1,6 +1,6 @@
 //! The node numbers that one generator may lease: those in the pool's range that agree with its pinned fields.
 
-use idwell::internal::Pins;
+use idwell::internal::issuing::Pins;
 
 /// The candidates in rising order, without listing them: there may be 2^60.
 #[derive(Clone, Copy, Debug)]

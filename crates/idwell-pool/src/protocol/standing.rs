@@ -1,6 +1,6 @@
 //! How a pool stands, for people: whether it could issue, and what has happened to its store.
 
-use idwell::internal::Pins;
+use idwell::internal::issuing::Pins;
 use idwell::{Error, Result, Timestamp};
 
 use super::bounds::Bounds;

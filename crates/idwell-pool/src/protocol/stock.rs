@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-use idwell::internal::{Run, Word};
+use idwell::internal::issuing::{Run, Word};
 
 use crate::lock;
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use idwell::internal::Run;
+use idwell::internal::issuing::Run;
 use idwell::{Error, ErrorKind, Result, Timestamp};
 
 use super::history::{self, View};

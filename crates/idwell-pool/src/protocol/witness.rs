@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use idwell::internal::{printable, rough};
+use idwell::internal::words::{printable, rough};
 use idwell::{Error, ErrorKind, Result, Timestamp};
 
 use super::history::{self, View};

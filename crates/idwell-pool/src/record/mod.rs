@@ -7,7 +7,7 @@ mod history;
 mod pool;
 mod slot;
 
-use idwell::internal::printable;
+use idwell::internal::words::printable;
 use idwell::{Error, ErrorKind, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

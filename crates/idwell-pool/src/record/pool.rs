@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use idwell::internal::IntegerLayout;
+use idwell::internal::issuing::IntegerLayout;
 use idwell::{Kind, Result};
 use serde::{Deserialize, Serialize};
 

@@ -6,7 +6,8 @@ use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use idwell::internal::{ForkLocal, rough};
+use idwell::internal::process::ForkLocal;
+use idwell::internal::words::rough;
 use idwell::{Error, ErrorKind, Result};
 
 use super::{Address, Store};

@@ -4,7 +4,8 @@ use axum::extract::State;
 use axum::http::Uri;
 use axum::response::Response;
 use idwell::explain::Explanation;
-use idwell::internal::{parse_count, quoted};
+use idwell::internal::values::parse_count;
+use idwell::internal::words::quoted;
 use idwell::plan::Needs;
 use idwell::{Error, Kind, Result};
 

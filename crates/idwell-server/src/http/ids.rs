@@ -7,7 +7,7 @@ use axum::extract::{Request, State};
 use axum::http::header::ACCEPT;
 use axum::http::{HeaderMap, Uri};
 use axum::response::Response;
-use idwell::internal::parse_field;
+use idwell::internal::values::parse_field;
 use idwell::{Error, Result};
 
 use super::problem::answer;

@@ -3,7 +3,7 @@
 use axum::extract::State;
 use axum::http::Uri;
 use axum::response::Response;
-use idwell::internal::write_inspection;
+use idwell::internal::output::write_inspection;
 use idwell::{Inspector, Kind, Reading, Result};
 
 use super::problem::answer;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::Uri;
-use idwell::internal::quoted;
+use idwell::internal::words::quoted;
 use idwell::{Error, Result};
 
 use crate::service::Service;

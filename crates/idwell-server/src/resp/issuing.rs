@@ -2,7 +2,7 @@
 
 use std::io;
 
-use idwell::internal::parse_field;
+use idwell::internal::values::parse_field;
 use idwell::{Error, ErrorKind, Id, Result};
 
 use super::Session;

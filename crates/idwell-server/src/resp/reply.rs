@@ -3,7 +3,7 @@
 use std::io;
 
 use idwell::Id;
-use idwell::internal::printable;
+use idwell::internal::words::printable;
 use tokio::io::AsyncWriteExt;
 
 use crate::transport::Stream;

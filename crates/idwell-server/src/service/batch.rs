@@ -2,7 +2,7 @@
 //!
 //! The text is made a piece at a time as the client reads, so one that never reads costs a piece and not a batch.
 
-use idwell::internal::{IntegerForm, Run};
+use idwell::internal::issuing::{IntegerForm, Run};
 use idwell::{Id, Kind, Maker, MakerOptions, Result};
 
 pub(crate) struct Batch {

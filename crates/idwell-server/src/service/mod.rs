@@ -9,7 +9,8 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use idwell::internal::{parse_count, quoted, rough};
+use idwell::internal::values::parse_count;
+use idwell::internal::words::{quoted, rough};
 use idwell::{Error, ErrorKind, Kind, Maker, MakerOptions, Result};
 use idwell_pool::Connection;
 use prometheus_client::metrics::counter::Counter;

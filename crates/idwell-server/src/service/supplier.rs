@@ -4,7 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
 
-use idwell::internal::{IntegerForm, IntegerLayout, rough};
+use idwell::internal::issuing::{IntegerForm, IntegerLayout};
+use idwell::internal::words::rough;
 use idwell::{Error, ErrorKind, Kind, Result};
 use idwell_pool::{Connection, Generator, Health, OpenOptions};
 use prometheus_client::metrics::counter::Counter;

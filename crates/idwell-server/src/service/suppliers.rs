@@ -9,7 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use idwell::internal::{IntegerLayout, rough};
+use idwell::internal::issuing::IntegerLayout;
+use idwell::internal::words::rough;
 use idwell::{Error, ErrorKind, Kind, Result, Timestamp};
 
 use super::{Fields, Service, Supplier};

@@ -1,7 +1,7 @@
 //! An audit, for people: the verdict, and then the evidence.
 
 use idwell::audit::{Audit, NodeActivity, Rounding, RowOrder};
-use idwell::internal::{printable, rough};
+use idwell::internal::words::{printable, rough};
 
 use crate::output::{ERROR, FAINT, STRONG, grouped, table};
 

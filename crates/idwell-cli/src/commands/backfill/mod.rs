@@ -6,7 +6,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use idwell::backfill::{Backfill, Mapping};
-use idwell::internal::printable;
+use idwell::internal::words::printable;
 use idwell::{Error, Kind};
 use idwell_pool::BackfillFence;
 

@@ -3,8 +3,8 @@
 //! Names and keys reach the server only as literals in temporary tables. The program that uses them is fixed text.
 
 use idwell::backfill::Mapping;
-use idwell::internal::Dialect::Postgres;
-use idwell::internal::quoted;
+use idwell::internal::output::Dialect::Postgres;
+use idwell::internal::words::quoted;
 use idwell::{Error, Kind};
 
 use super::Printer;

@@ -1,7 +1,7 @@
 //! Pools as people read them: a table of all, or a card for one.
 
 use idwell::Kind;
-use idwell::internal::{printable, rough};
+use idwell::internal::words::{printable, rough};
 use idwell_pool::PoolInfo;
 
 use crate::output::{self, FAINT, STRONG, labelled};

@@ -1,6 +1,6 @@
 //! `idwell pool check` and `idwell pool advance`
 
-use idwell::internal::printable;
+use idwell::internal::words::printable;
 use idwell::{Error, ErrorKind, Id64};
 use idwell_pool::{AdvanceOptions, Connection, PoolCheck};
 

@@ -177,7 +177,7 @@ impl Host for Client {
     }
 
     fn random(&self) -> u64 {
-        idwell::internal::random_u64()
+        idwell::internal::process::random_u64()
     }
 
     fn process(&self) -> (String, u32) {

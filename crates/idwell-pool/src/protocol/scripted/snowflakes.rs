@@ -1,6 +1,6 @@
 //! Snowflakes on a store that forgets. The pool has one slot, ticks of 1 ms, a window of 30 s and a drift of 10 s.
 
-use idwell::internal::{Gate, Pins};
+use idwell::internal::issuing::{Gate, Pins};
 
 use super::*;
 use crate::protocol::lease::Lease;

@@ -19,7 +19,7 @@ const USUAL_SEEDS: u64 = 3000;
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("IDWELL_SEEDS") else { return 0..USUAL_SEEDS };
     let (first, end) = text.split_once("..").unwrap_or(("0", &text));
-    let number = |text| idwell::internal::parse_count(text).unwrap() as u64;
+    let number = |text| idwell::internal::values::parse_count(text).unwrap() as u64;
     number(first)..number(end)
 }
 

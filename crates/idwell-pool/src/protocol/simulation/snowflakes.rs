@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use idwell::internal::{Attempt, Gate, IntegerLayout, Moment, Pace, Pins};
+use idwell::internal::issuing::{Attempt, Gate, IntegerLayout, Moment, Pace, Pins};
 use idwell::{Layout, Timestamp};
 
 use super::faults::{self, Course, Node, POOL};

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use idwell::internal::{random_u64, rough};
+use idwell::internal::process::random_u64;
+use idwell::internal::words::rough;
 use idwell::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde_json::Value;

@@ -2,7 +2,7 @@
 
 use hyper::StatusCode;
 use idwell::Error;
-use idwell::internal::printable;
+use idwell::internal::words::printable;
 use serde::Deserialize;
 
 use super::settings::Settings;

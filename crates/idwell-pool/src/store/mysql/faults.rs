@@ -1,7 +1,7 @@
 //! The client's and the server's errors, with their remedies.
 
 use idwell::Error;
-use idwell::internal::printable;
+use idwell::internal::words::printable;
 use mysql_async::Error::{Driver, Io, Server};
 use mysql_async::{DriverError, IoError, Opts, TlsError};
 

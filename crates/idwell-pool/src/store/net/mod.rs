@@ -10,7 +10,7 @@ mod verifier;
 
 use std::io;
 
-use idwell::internal::printable;
+use idwell::internal::words::printable;
 use idwell::{Error, ErrorKind};
 
 /// A failure of the store. The message may hold a server's words, so it is made safe for a terminal.

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use idwell::Result;
-use idwell::internal::rough;
+use idwell::internal::words::rough;
 
 use super::failed;
 

@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use idwell::internal::printable;
+use idwell::internal::words::printable;
 use idwell::{Error, Result};
 
 const LONGEST: usize = 8192;

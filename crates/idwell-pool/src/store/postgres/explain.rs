@@ -2,7 +2,7 @@
 
 use std::error::Error as _;
 
-use idwell::internal::printable;
+use idwell::internal::words::printable;
 use idwell::{Error, ErrorKind};
 use postgres_protocol::escape::escape_identifier;
 use tokio_postgres::error::{DbError, SqlState};

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use idwell::internal::printable;
+use idwell::internal::words::printable;
 use idwell::{Error, ErrorKind, Result};
 
 const THREE_SLASHES: &str =

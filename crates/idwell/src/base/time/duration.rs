@@ -5,8 +5,8 @@ use std::time::Duration;
 use crate::base::text::{quoted, scaled};
 use crate::{Error, Result};
 
-/// How far ahead of the clock an ID's time may be, unless a pool says otherwise.
-pub const MAX_DRIFT: Duration = Duration::from_secs(10);
+/// How far ahead of the clock an ID's time may be, in a generator that has no pool.
+pub(crate) const MAX_DRIFT: Duration = Duration::from_secs(10);
 
 const SECOND: u128 = 1_000_000_000;
 const UNITS: [(&str, u128); 7] = [

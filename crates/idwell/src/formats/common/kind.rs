@@ -106,11 +106,7 @@ impl Kind {
     }
 }
 
-/// Checks a pool's name.
-///
-/// # Errors
-/// Unless `name` is 1 to 64 of `a-z`, `0-9`, `_` and `-`.
-pub fn check_pool_name(name: &str) -> Result<()> {
+fn check_pool_name(name: &str) -> Result<()> {
     if (1..=64).contains(&name.len())
         && name.bytes().all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'))
     {

@@ -16,7 +16,8 @@ use crate::{Error, ErrorKind, Id, Kind, Result, Timestamp};
 /// In a v7, ULID or ObjectId, an integer key's ID depends on no other row. Otherwise the rows of a tick are
 /// [numbered](Mapping::is_numbered).
 ///
-/// This type asks no store. For Snowflakes, pin a node that no generator has used at the rows' times.
+/// This type asks no store. For Snowflakes, pin a node that no generator has used at the rows' times:
+/// `idwell_pool::BackfillFence` checks that against a store's pools.
 ///
 /// ```
 /// use idwell::backfill::Backfill;
