@@ -18,8 +18,8 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use self::cluster::Cluster;
-use self::session::Reply;
-use self::settings::Settings;
+use self::session::EtcdReply;
+use self::settings::EtcdSettings;
 use super::net::failed;
 use super::net::runtime::Runtime;
 use super::{Address, Store, StoreTime, listed, past_prefix, text};
@@ -28,7 +28,7 @@ use super::{Address, Store, StoreTime, listed, past_prefix, text};
 const PAGE: usize = 1000;
 
 struct Etcd {
-    settings: Arc<Settings>,
+    settings: Arc<EtcdSettings>,
     cluster: Cluster,
     runtime: Runtime,
 }
@@ -80,14 +80,14 @@ impl Etcd {
     }
 
     /// A range request is linearizable unless it asks not to be.
-    fn read(&mut self, request: &Value, deadline: Instant) -> Result<Reply<Range>> {
+    fn read(&mut self, request: &Value, deadline: Instant) -> Result<EtcdReply<Range>> {
         // The cluster keeps the deadline itself, so that it can say what each endpoint did.
         let backstop = deadline + Duration::from_millis(100);
         self.runtime.run(backstop, self.cluster.read(request, deadline))
     }
 
     /// The cheapest read that needs a leader, a login and our rights.
-    fn probe(&mut self, deadline: Instant) -> Result<Reply<Range>> {
+    fn probe(&mut self, deadline: Instant) -> Result<EtcdReply<Range>> {
         self.read(&json!({ "key": self.encode("") }), deadline)
     }
 }
@@ -140,7 +140,7 @@ impl Store for Etcd {
         if !self.cluster.has_just_answered() {
             self.probe(deadline)?;
         }
-        let reply: Reply<Transaction> = self.runtime.run(deadline, self.cluster.write(&request))?;
+        let reply: EtcdReply<Transaction> = self.runtime.run(deadline, self.cluster.write(&request))?;
         Ok(reply.body.succeeded)
     }
 

@@ -18,7 +18,7 @@ use mysql_async::prelude::{FromRow, Queryable};
 use mysql_async::{Conn, Row};
 
 use self::commit::Swap;
-use self::dial::Settings;
+use self::dial::MySqlSettings;
 use self::faults::{NO_TABLE, code, explain, read_only};
 use self::features::Features;
 use super::net::failed;
@@ -60,20 +60,20 @@ const GOODBYE: Duration = Duration::from_millis(200);
 type Entry = (Vec<u8>, Vec<u8>);
 
 struct MySql {
-    settings: Arc<Settings>,
-    session: Option<Session>,
+    settings: Arc<MySqlSettings>,
+    session: Option<MySqlSession>,
     /// The host to try first.
     first: usize,
     runtime: Runtime,
 }
 
-struct Session {
+struct MySqlSession {
     db: Conn,
     features: Features,
 }
 
 pub(super) fn address(url: &str) -> Result<Address> {
-    let settings = Arc::new(Settings::parse(url)?);
+    let settings = Arc::new(MySqlSettings::parse(url)?);
     Ok(Address {
         name: settings.name.clone(),
         local: None,
@@ -91,7 +91,11 @@ pub(super) fn address(url: &str) -> Result<Address> {
 
 impl MySql {
     /// Runs `work` once. A connection that failed is not used again.
-    fn once<T>(&mut self, deadline: Instant, work: impl AsyncFn(&mut Session) -> Result<T>) -> Result<T> {
+    fn once<T>(
+        &mut self,
+        deadline: Instant,
+        work: impl AsyncFn(&mut MySqlSession) -> Result<T>,
+    ) -> Result<T> {
         let result = self.runtime.run(deadline, async {
             let session = match &mut self.session {
                 Some(session) => session,
@@ -108,7 +112,11 @@ impl MySql {
     }
 
     /// As `once`, with a second try if the connection was an old one.
-    fn read<T>(&mut self, deadline: Instant, work: impl AsyncFn(&mut Session) -> Result<T>) -> Result<T> {
+    fn read<T>(
+        &mut self,
+        deadline: Instant,
+        work: impl AsyncFn(&mut MySqlSession) -> Result<T>,
+    ) -> Result<T> {
         let was_open = self.session.is_some();
         match self.once(deadline, &work) {
             Err(_) if was_open && Instant::now() < deadline => self.once(deadline, &work),
@@ -122,7 +130,7 @@ impl MySql {
         let query = format!(
             "SELECT {IS_READ_ONLY}, `key`, `value` FROM (SELECT 1) AS one LEFT JOIN idwell ON {condition}"
         );
-        self.read(deadline, async |Session { db, .. }| {
+        self.read(deadline, async |MySqlSession { db, .. }| {
             let rows = match db.query(&query).await {
                 Err(cause) if code(&cause) == Some(NO_TABLE) => return Ok(None),
                 rows => rows.map_err(|cause| explain(&cause, db.opts()))?,
@@ -141,7 +149,7 @@ impl MySql {
 }
 
 /// Tries each host once, with an equal share of the time that is left.
-async fn connect(settings: &Settings, first: &mut usize, deadline: Instant) -> Result<Session> {
+async fn connect(settings: &MySqlSettings, first: &mut usize, deadline: Instant) -> Result<MySqlSession> {
     let count = settings.hosts.len();
     let mut faults: Vec<Error> = Vec::new();
     let start = *first;
@@ -164,7 +172,7 @@ async fn connect(settings: &Settings, first: &mut usize, deadline: Instant) -> R
     Err(failed(format!("no host can be used: {}", faults.join("; "))))
 }
 
-async fn set_up(mut db: Conn) -> Result<Session> {
+async fn set_up(mut db: Conn) -> Result<MySqlSession> {
     let features = Features::read(&mut db).await?;
     for statement in SESSION.into_iter().chain(features.has_galera.then_some(CATCH_UP)) {
         db.query_drop(statement).await.map_err(|cause| explain(&cause, db.opts()))?;
@@ -175,7 +183,7 @@ async fn set_up(mut db: Conn) -> Result<Session> {
             Err(Error::new(ErrorKind::Damaged, "the table idwell has another shape, and was left as it is")
                 .with_help(format!("name another database, or alter the table to {COLUMNS}")))
         }
-        _ => Ok(Session { db, features }),
+        _ => Ok(MySqlSession { db, features }),
     }
 }
 
@@ -186,7 +194,7 @@ impl Store for MySql {
             return Ok(None);
         }
         let creation = format!("CREATE TABLE IF NOT EXISTS idwell {COLUMNS}");
-        self.once(deadline, async |Session { db, .. }| {
+        self.once(deadline, async |MySqlSession { db, .. }| {
             db.query_drop(&creation).await.map(|()| None).map_err(|cause| explain(&cause, db.opts()))
         })
     }
@@ -217,7 +225,7 @@ impl Store for MySql {
 
 impl Drop for MySql {
     fn drop(&mut self) {
-        if let Some(Session { db, .. }) = self.session.take() {
+        if let Some(MySqlSession { db, .. }) = self.session.take() {
             self.runtime.run(Instant::now() + GOODBYE, async { Ok(db.disconnect().await) }).ok();
         }
     }

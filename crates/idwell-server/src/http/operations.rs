@@ -24,14 +24,14 @@ pub(super) async fn kinds(State(service): Shared) -> Response {
 #[utoipa::path(get, path = "/v1/pools", responses((status = 200, description = "The pools", body = schemas::Pools), schemas::Refusals))]
 pub(super) async fn pools(State(service): Shared) -> Response {
     #[derive(serde::Serialize)]
-    struct Pools {
+    struct Listing {
         pools: Vec<idwell_pool::PoolInfo>,
         unreadable: Vec<String>,
     }
 
     let reply = |each: Vec<idwell::Result<_>>| {
         let unreadable = each.iter().filter_map(|pool| Some(format!("{:#}", pool.as_ref().err()?))).collect();
-        json(&Pools { pools: each.into_iter().flatten().collect(), unreadable })
+        json(&Listing { pools: each.into_iter().flatten().collect(), unreadable })
     };
     answer(&service, service.errand(|store| store.each_pool()).await.map(reply))
 }

@@ -15,8 +15,8 @@ use serde_json::Value;
 use tokio::time::{sleep, timeout_at};
 
 use super::fault::{Cause, Fault, at_first_contact};
-use super::session::{Reply, Session};
-use super::settings::Settings;
+use super::session::{EtcdReply, EtcdSession};
+use super::settings::EtcdSettings;
 use crate::store::net::failed;
 
 /// The longest that a read waits on silent endpoints before it asks the next one too.
@@ -27,15 +27,15 @@ const PAUSE: Duration = Duration::from_millis(100);
 const JUST_NOW: Duration = Duration::from_millis(100);
 
 pub(super) struct Cluster {
-    settings: Arc<Settings>,
+    settings: Arc<EtcdSettings>,
     /// The endpoint to ask first, to which `session` leads.
     current: usize,
     /// With the time of its last answer. A call takes it out, and puts it back only if all went well.
-    session: Option<(Session, Instant)>,
+    session: Option<(EtcdSession, Instant)>,
 }
 
 impl Cluster {
-    pub fn new(settings: Arc<Settings>) -> Self {
+    pub fn new(settings: Arc<EtcdSettings>) -> Self {
         // A random start spreads a fleet over the members.
         let current = random_u64() as usize % settings.endpoints.len();
         Self { settings, current, session: None }
@@ -46,7 +46,7 @@ impl Cluster {
     }
 
     /// Sends a transaction once, on the session of the last answer.
-    pub async fn write<T: DeserializeOwned>(&mut self, request: &Value) -> Result<Reply<T>> {
+    pub async fn write<T: DeserializeOwned>(&mut self, request: &Value) -> Result<EtcdReply<T>> {
         let (mut session, _) = self.session.take().ok_or_else(|| failed("no member has answered"))?;
         // Moved on first, because a time-out drops this future.
         let index = self.current;
@@ -62,7 +62,7 @@ impl Cluster {
         &mut self,
         request: &Value,
         deadline: Instant,
-    ) -> Result<Reply<T>> {
+    ) -> Result<EtcdReply<T>> {
         let settings = &*self.settings;
         let count = settings.endpoints.len();
         let allowed = deadline.saturating_duration_since(Instant::now());
@@ -114,17 +114,17 @@ impl Cluster {
 
 /// Asks one endpoint until it answers or fails for good. `note` hears of the faults that may pass.
 async fn ask<T: DeserializeOwned>(
-    settings: &Settings,
+    settings: &EtcdSettings,
     index: usize,
-    mut kept: Option<Session>,
+    mut kept: Option<EtcdSession>,
     request: &Value,
     note: impl Fn(Error),
-) -> Result<(Session, Reply<T>), Fault> {
+) -> Result<(EtcdSession, EtcdReply<T>), Fault> {
     loop {
         let is_reused = kept.is_some();
         let opened = match kept.take() {
             Some(session) => Ok(session),
-            None => Session::open(&settings.endpoints[index], settings).await,
+            None => EtcdSession::open(&settings.endpoints[index], settings).await,
         };
         let fault = match opened {
             Ok(mut session) => match session.post("/v3/kv/range", request, settings).await {
@@ -150,7 +150,7 @@ async fn ask<T: DeserializeOwned>(
 }
 
 /// What each endpoint did. One with no fault was silent.
-fn summary(settings: &Settings, faults: Vec<Option<Error>>, allowed: Duration) -> Error {
+fn summary(settings: &EtcdSettings, faults: Vec<Option<Error>>, allowed: Duration) -> Error {
     let silent = || {
         failed(format!("no answer within {}", rough(allowed)))
             .with_help("check the endpoints and the network, and that most of the members are running")

@@ -5,7 +5,7 @@ use idwell::Error;
 use idwell::internal::words::printable;
 use serde::Deserialize;
 
-use super::settings::Settings;
+use super::settings::EtcdSettings;
 use crate::store::net::{explain, failed};
 
 /// gRPC's code for a server that cannot serve just now.
@@ -59,7 +59,7 @@ pub(super) fn broken(cause: &(dyn std::error::Error + 'static)) -> Error {
 }
 
 /// etcd hangs up without a word on a client that differs from it about TLS, or that sends HTTP/1 to a gRPC port.
-pub(super) fn at_first_contact(mut fault: Fault, settings: &Settings) -> Fault {
+pub(super) fn at_first_contact(mut fault: Fault, settings: &EtcdSettings) -> Fault {
     if fault.error.to_string() == CLOSED && fault.error.help().is_none() {
         let tls = match settings.tls {
             Some(_) => "check that it speaks TLS on this port, and whether it wants a client certificate",
@@ -71,13 +71,13 @@ pub(super) fn at_first_contact(mut fault: Fault, settings: &Settings) -> Fault {
 }
 
 /// Reads a reply whose status is not 200.
-pub(super) fn refusal(status: StatusCode, body: &[u8], settings: &Settings) -> Fault {
+pub(super) fn refusal(status: StatusCode, body: &[u8], settings: &EtcdSettings) -> Fault {
     #[derive(Deserialize)]
-    struct Status {
+    struct GrpcStatus {
         code: u32,
         message: String,
     }
-    let Ok(Status { code, message }) = serde_json::from_slice(body) else {
+    let Ok(GrpcStatus { code, message }) = serde_json::from_slice(body) else {
         return plain_refusal(status, &String::from_utf8_lossy(body));
     };
     let says = |words: &str| message.contains(words);

@@ -21,14 +21,14 @@ use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
 use super::fault::{Cause, Fault, broken, not_etcd, refusal};
-use super::settings::{Endpoint, Settings};
+use super::settings::{Endpoint, EtcdSettings};
 
 /// Many times a full page of our records.
 const LONGEST_REPLY: usize = 16 << 20;
 
 type Driver = Pin<Box<dyn Future<Output = hyper::Result<()>>>>;
 
-pub(super) struct Session {
+pub(super) struct EtcdSession {
     sender: SendRequest<Full<Bytes>>,
     /// Polled in place and not as a task, so that dropping the session closes its socket at once.
     driver: Option<Driver>,
@@ -36,14 +36,14 @@ pub(super) struct Session {
     token: Option<HeaderValue>,
 }
 
-pub(super) struct Reply<T> {
+pub(super) struct EtcdReply<T> {
     pub body: T,
     pub date: Option<SystemTime>,
 }
 
-impl Session {
+impl EtcdSession {
     /// Connects, and logs in if there is a user.
-    pub async fn open(endpoint: &Endpoint, settings: &Settings) -> Result<Self, Fault> {
+    pub async fn open(endpoint: &Endpoint, settings: &EtcdSettings) -> Result<Self, Fault> {
         let tls = settings.tls.as_ref().map(|tls| tls.config()).transpose();
         let tls = tls.map_err(|error| Fault { cause: Cause::Cluster, error })?;
         let socket = TcpStream::connect((&*endpoint.name.to_str(), endpoint.port)).await;
@@ -70,7 +70,7 @@ impl Session {
         Ok(Self { sender, driver: Some(Box::pin(driver)), host: endpoint.host_header.clone(), token: None })
     }
 
-    async fn log_in(&mut self, settings: &Settings) -> Result<(), Fault> {
+    async fn log_in(&mut self, settings: &EtcdSettings) -> Result<(), Fault> {
         #[derive(Deserialize)]
         struct Grant {
             token: String,
@@ -94,8 +94,8 @@ impl Session {
         &mut self,
         path: &'static str,
         body: &Value,
-        settings: &Settings,
-    ) -> Result<Reply<T>, Fault> {
+        settings: &EtcdSettings,
+    ) -> Result<EtcdReply<T>, Fault> {
         let mut request = Request::new(Full::from(body.to_string()));
         (*request.method_mut(), *request.uri_mut()) = (hyper::Method::POST, hyper::Uri::from_static(path));
         let headers = request.headers_mut();
@@ -109,7 +109,7 @@ impl Session {
         if head.status != StatusCode::OK {
             return Err(refusal(head.status, &body, settings));
         }
-        Ok(Reply {
+        Ok(EtcdReply {
             body: serde_json::from_slice(&body).map_err(|_| not_etcd("its reply has another form"))?,
             date: head.headers.get(DATE).and_then(|date| httpdate::parse_http_date(date.to_str().ok()?).ok()),
         })

@@ -16,7 +16,7 @@ const SKIP_VERIFY: &str = "insecure-skip-tls-verify";
 const OPTIONS: &[&str] = &["cacert", "cert", "key", SKIP_VERIFY];
 const KNOWN: Known<'_> = Known { own: OPTIONS, aliases: &[], borrowed: &[] };
 
-pub(super) struct Settings {
+pub(super) struct EtcdSettings {
     /// Never empty.
     pub endpoints: Vec<Endpoint>,
     /// Ends in a slash.
@@ -40,14 +40,14 @@ pub(super) struct Login {
 }
 
 /// The store's name for messages, and its settings.
-pub(super) fn parse(url: &str) -> Result<(String, Settings)> {
+pub(super) fn parse(url: &str) -> Result<(String, EtcdSettings)> {
     let url = Url::parse(url, KNOWN)?;
-    Ok((url.name(), Settings::new(&url, &variable)?))
+    Ok((url.name(), EtcdSettings::new(&url, &variable)?))
 }
 
 type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-impl Settings {
+impl EtcdSettings {
     fn new(url: &Url, environment: Environment<'_>) -> Result<Self> {
         if url.hosts.is_empty() {
             return Err(bad_endpoint("names no endpoint"));
@@ -130,10 +130,10 @@ fn tls(url: &Url, environment: Environment<'_>) -> Result<Option<Tls>> {
 mod tests {
     use super::*;
 
-    fn settings(url: &str, variables: &[(&str, &str)]) -> Result<Settings> {
+    fn settings(url: &str, variables: &[(&str, &str)]) -> Result<EtcdSettings> {
         let environment =
             |name: &str| variables.iter().find(|(set, _)| *set == name).map(|(_, value)| value.to_string());
-        Settings::new(&Url::parse(url, KNOWN)?, &environment)
+        EtcdSettings::new(&Url::parse(url, KNOWN)?, &environment)
     }
 
     #[test]

@@ -10,7 +10,7 @@ use mysql_async::{Conn, Row};
 
 use super::faults::{DUPLICATE_KEY, code, explain};
 use super::features::Shown;
-use super::{Session, decode, hex};
+use super::{MySqlSession, decode, hex};
 use crate::store::net::failed;
 
 const IS_ON: [&str; 2] = ["rpl_semi_sync_master_status", "rpl_semi_sync_source_status"];
@@ -26,8 +26,8 @@ pub(super) struct Swap<'a> {
 }
 
 impl Swap<'_> {
-    pub async fn commit(&self, session: &mut Session, is_lossless: bool) -> Result<bool> {
-        let Session { db, features } = session;
+    pub async fn commit(&self, session: &mut MySqlSession, is_lossless: bool) -> Result<bool> {
+        let MySqlSession { db, features } = session;
         let Some(semi_sync) = features.semi_sync else { return self.plain(db).await };
         let before = Shown::read(db, "STATUS", &[IS_ON, REPLICAS, UNCONFIRMED].concat()).await?;
         let will_wait = before.is_on(&IS_ON) && (semi_sync.waits_alone || before.get(&REPLICAS) != Some("0"));

@@ -16,7 +16,7 @@ use crate::store::net::variable;
 
 const PORT: u16 = 3306;
 
-pub(super) struct Settings {
+pub(super) struct MySqlSettings {
     pub name: String,
     /// Never empty.
     pub hosts: Vec<HostPort>,
@@ -26,7 +26,7 @@ pub(super) struct Settings {
     tls: Tls,
 }
 
-impl Settings {
+impl MySqlSettings {
     pub fn parse(url: &str) -> Result<Self> {
         let url = options::parse_url(url)?;
         let lacks = |part: &str| {

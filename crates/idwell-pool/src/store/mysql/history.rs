@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use idwell::{Result, Timestamp};
 
-use super::{Session, one_row};
+use super::{MySqlSession, one_row};
 use crate::record::History;
 use crate::store::StoreTime;
 use crate::store::net::failed;
@@ -22,13 +22,13 @@ const NODE: &str =
     "LPAD(HEX(CRC32(CONCAT_WS(' ', @@global.wsrep_node_name, @@global.hostname, @@global.port))), 8, '0')";
 
 /// For a store that keeps every write. Nothing would use its history, so a server that fails on that is not asked.
-pub(super) async fn clock(session: &mut Session) -> Result<StoreTime> {
+pub(super) async fn clock(session: &mut MySqlSession) -> Result<StoreTime> {
     let micros = one_row(&mut session.db, &format!("SELECT {CLOCK}")).await?;
     Ok(store_time(micros, None))
 }
 
-pub(super) async fn reading(session: &mut Session) -> Result<StoreTime> {
-    let Session { db, features } = session;
+pub(super) async fn reading(session: &mut MySqlSession) -> Result<StoreTime> {
+    let MySqlSession { db, features } = session;
     // MariaDB's `server_uid` and the host's name are left out: both change when a container restarts.
     let own = if features.has_uuid { "@@global.server_uuid" } else { "CONCAT(@@global.server_id)" };
     let identity = if features.has_galera {

@@ -7,12 +7,12 @@ use idwell::{Error, ErrorKind};
 use postgres_protocol::escape::escape_identifier;
 use tokio_postgres::error::{DbError, SqlState};
 
-use super::settings::Settings;
+use super::settings::PostgresSettings;
 use crate::store::net::{self, failed};
 
 const PASSWORD: &str = "check the user, and the password in the URL, PGPASSWORD or the password file";
 
-pub(super) fn explain(cause: &tokio_postgres::Error, settings: &Settings) -> Error {
+pub(super) fn explain(cause: &tokio_postgres::Error, settings: &PostgresSettings) -> Error {
     if let Some(refusal) = cause.as_db_error() {
         let error = refused(refusal, settings);
         // These classes are a refused login, a missing database or schema, and a missing right.
@@ -39,7 +39,7 @@ pub(super) fn explain(cause: &tokio_postgres::Error, settings: &Settings) -> Err
     }
 }
 
-fn refused(refusal: &DbError, settings: &Settings) -> Error {
+fn refused(refusal: &DbError, settings: &PostgresSettings) -> Error {
     let (words, table) = (refusal.message(), &settings.table);
     let wrong_password =
         || failed(format!("the user or the password is wrong: {words}")).with_help(PASSWORD).lasting();
@@ -103,7 +103,7 @@ pub(super) fn read_only() -> Error {
         .with_help("name the primary among the URL's hosts")
 }
 
-pub(super) fn cannot_create(settings: &Settings) -> Error {
+pub(super) fn cannot_create(settings: &PostgresSettings) -> Error {
     failed(format!("a right is missing: this user may not create the table {}", settings.table)).with_help(
         printable(&format!(
             "create the first pool as a user who may, or run: GRANT USAGE, CREATE ON SCHEMA {} TO {}",
@@ -113,6 +113,6 @@ pub(super) fn cannot_create(settings: &Settings) -> Error {
     )
 }
 
-fn role(settings: &Settings) -> String {
+fn role(settings: &PostgresSettings) -> String {
     escape_identifier(&settings.user)
 }

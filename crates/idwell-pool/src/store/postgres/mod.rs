@@ -18,8 +18,8 @@ use tokio_postgres::error::SqlState;
 
 use self::explain::explain;
 use self::history::{Told, is_withheld};
-use self::session::{Reply, Session};
-use self::settings::Settings;
+use self::session::{PostgresReply, PostgresSession};
+use self::settings::PostgresSettings;
 use super::net::failed;
 use super::net::runtime::Runtime;
 use super::{Address, Store, StoreTime, past_prefix};
@@ -34,8 +34,8 @@ const WRITE: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL c
     FROM current_setting('synchronous_commit') AS level";
 
 struct Postgres {
-    settings: Arc<Settings>,
-    session: Option<Session>,
+    settings: Arc<PostgresSettings>,
+    session: Option<PostgresSession>,
     /// The host to try first.
     host: usize,
     told: Option<Told>,
@@ -43,7 +43,7 @@ struct Postgres {
 }
 
 pub(super) fn address(url: &str) -> Result<Address> {
-    let settings = Arc::new(Settings::parse(url, &super::net::variable)?);
+    let settings = Arc::new(PostgresSettings::parse(url, &super::net::variable)?);
     Ok(Address {
         name: settings.name.clone(),
         local: None,
@@ -56,7 +56,7 @@ pub(super) fn address(url: &str) -> Result<Address> {
 }
 
 /// The server's answer to a request that may have been sent. The outer error of a request is ours.
-type Answer = Result<Reply, tokio_postgres::Error>;
+type Answer = Result<PostgresReply, tokio_postgres::Error>;
 
 impl Postgres {
     /// Sends one transaction, once.
@@ -64,9 +64,9 @@ impl Postgres {
         let Self { settings, session, host, runtime, .. } = self;
         // The time-outs of single hosts say more than that of the whole, so they come first.
         let mut live = runtime.run(deadline + Duration::from_millis(50), async {
-            match session.take().and_then(Session::if_open) {
+            match session.take().and_then(PostgresSession::if_open) {
                 Some(live) => Ok(live),
-                None => Session::open(settings, host, deadline).await,
+                None => PostgresSession::open(settings, host, deadline).await,
             }
         })?;
         // Else each request that we give up on would keep a server process waiting for the lock.

@@ -4,12 +4,12 @@ use std::io::ErrorKind;
 
 use idwell::Result;
 
-use super::settings::{PORT, Settings};
+use super::settings::{PORT, PostgresSettings};
 use crate::store::net::failed;
 use crate::store::net::url::HostPort;
 
 /// The file is read for each new connection, so that a password can be changed under a running node.
-pub(super) fn find(settings: &Settings, host: &HostPort) -> Result<Option<String>> {
+pub(super) fn find(settings: &PostgresSettings, host: &HostPort) -> Result<Option<String>> {
     let Some(path) = &settings.passfile else { return Ok(None) };
     let text = match std::fs::read(path) {
         Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),

@@ -13,7 +13,7 @@ use tokio_postgres::{AsyncMessage, Client, Connection, SimpleQueryMessage, Socke
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::explain::{explain, read_only};
-use super::settings::{PORT, Settings};
+use super::settings::{PORT, PostgresSettings};
 use super::{Answer, passfile};
 use crate::store::net::failed;
 use crate::store::net::runtime::until;
@@ -21,23 +21,23 @@ use crate::store::net::tls::{Tls, Verify};
 use crate::store::net::url::HostPort;
 
 /// The connection is polled here and not in a task, so that a warning is seen before the reply that follows it.
-pub(super) struct Session {
+pub(super) struct PostgresSession {
     client: Client,
     connection: Connection<Socket, <MakeRustlsConnect as MakeTlsConnect<Socket>>::Stream>,
 }
 
 /// The outcome of a request's last statement, and any warning that the request drew.
 #[derive(Default)]
-pub(super) struct Reply {
+pub(super) struct PostgresReply {
     /// A null reads as empty, which no record is.
     pub rows: Vec<Vec<String>>,
     pub count: u64,
     pub warning: Option<DbError>,
 }
 
-impl Session {
+impl PostgresSession {
     /// Tries each host once, from `next`, which is left at the one that answered.
-    pub async fn open(settings: &Settings, next: &mut usize, deadline: Instant) -> Result<Self> {
+    pub async fn open(settings: &PostgresSettings, next: &mut usize, deadline: Instant) -> Result<Self> {
         let hosts = &settings.hosts;
         let mut faults: Vec<(&HostPort, Error)> = Vec::new();
         for left in (1..=hosts.len()).rev() {
@@ -61,7 +61,7 @@ impl Session {
         Err(if remedies.is_empty() { error } else { error.with_help(remedies.join("; ")) })
     }
 
-    async fn connect(settings: &Settings, host: &HostPort) -> Result<Self> {
+    async fn connect(settings: &PostgresSettings, host: &HostPort) -> Result<Self> {
         let mut config = settings.config.clone();
         config.host(&host.name).port(host.port.unwrap_or(PORT));
         if let Some(password) =
@@ -95,7 +95,7 @@ impl Session {
     }
 
     pub async fn query(&mut self, sql: &str) -> Answer {
-        let mut reply = Reply::default();
+        let mut reply = PostgresReply::default();
         let mut request = pin!(self.client.simple_query(sql));
         let messages = poll_fn(|context| {
             let broken = loop {

@@ -21,7 +21,7 @@ pub(super) const PORT: u16 = 5432;
 /// The server would cut a longer name short.
 const LONGEST_NAME: usize = 63;
 
-pub(super) struct Settings {
+pub(super) struct PostgresSettings {
     pub name: String,
     /// At least one. A name that begins with a slash is the folder of a Unix socket.
     pub hosts: Vec<HostPort>,
@@ -39,7 +39,7 @@ pub(super) struct Settings {
     pub is_lossless: bool,
 }
 
-impl Settings {
+impl PostgresSettings {
     pub fn parse(url: &str, environment: &dyn Fn(&str) -> Option<String>) -> Result<Self> {
         let url = sources::parse_url(url)?;
         let sources = Sources { url: &url, environment };
@@ -110,8 +110,10 @@ mod tests {
 
     use super::*;
 
-    fn parse(url: &str, variables: &[(&str, &str)]) -> Result<Settings> {
-        Settings::parse(url, &|name| variables.iter().find(|pair| pair.0 == name).map(|pair| pair.1.into()))
+    fn parse(url: &str, variables: &[(&str, &str)]) -> Result<PostgresSettings> {
+        PostgresSettings::parse(url, &|name| {
+            variables.iter().find(|pair| pair.0 == name).map(|pair| pair.1.into())
+        })
     }
 
     #[test]

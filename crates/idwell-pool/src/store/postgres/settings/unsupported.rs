@@ -7,7 +7,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use idwell::{Error, Result};
 use tokio_postgres::config::{ChannelBinding, SslMode};
 
-use super::{PORT, Settings, service};
+use super::{PORT, PostgresSettings, service};
 
 use super::sources::{IGNORED, Sources, known};
 use crate::store::net::url::HostPort;
@@ -17,7 +17,7 @@ pub(super) struct Unsupported {
     /// None where the variable can change neither the server nor the checks.
     variable: Option<&'static str>,
     /// Whether this value would change anything about such a connection.
-    matters: fn(&str, &Settings) -> bool,
+    matters: fn(&str, &PostgresSettings) -> bool,
     /// What it asks for, to follow "would".
     effect: &'static str,
 }
@@ -26,7 +26,7 @@ const fn rule(
     option: &'static str,
     variable: Option<&'static str>,
     effect: &'static str,
-    matters: fn(&str, &Settings) -> bool,
+    matters: fn(&str, &PostgresSettings) -> bool,
 ) -> Unsupported {
     Unsupported { option, variable, matters, effect }
 }
@@ -71,7 +71,7 @@ pub(super) const RULES: [Unsupported; 12] = [
 const HARMLESS: [&str; 5] =
     ["password", "passfile", "connect_timeout", "application_name", "target_session_attrs"];
 
-pub(super) fn check(sources: &Sources<'_>, settings: &Settings) -> Result<()> {
+pub(super) fn check(sources: &Sources<'_>, settings: &PostgresSettings) -> Result<()> {
     check_service(sources, settings)?;
     for Unsupported { option, variable, matters, effect } in RULES {
         // As in libpq, an option outranks its variable even when it is empty.
@@ -104,7 +104,7 @@ pub(super) fn host_variable(sources: &Sources<'_>) -> Option<&'static str> {
 }
 
 /// In libpq, a service gives each option that the URL lacks, and outranks the variables.
-fn check_service(sources: &Sources<'_>, settings: &Settings) -> Result<()> {
+fn check_service(sources: &Sources<'_>, settings: &PostgresSettings) -> Result<()> {
     match sources.url.option("service") {
         Some("") => return Ok(()),
         Some(_) => {
@@ -131,7 +131,7 @@ fn check_service(sources: &Sources<'_>, settings: &Settings) -> Result<()> {
     .with_help("state that in the URL, unset PGSERVICE, or add service= to the URL to go without it"))
 }
 
-fn changes(option: &str, value: &str, sources: &Sources<'_>, settings: &Settings) -> bool {
+fn changes(option: &str, value: &str, sources: &Sources<'_>, settings: &PostgresSettings) -> bool {
     if sources.states(option) || HARMLESS.contains(&option) || IGNORED.contains(&option) {
         return false;
     }
@@ -168,12 +168,12 @@ fn is_socket(host: &HostPort) -> bool {
     host.name.starts_with('/')
 }
 
-fn may_use_tls(settings: &Settings) -> bool {
+fn may_use_tls(settings: &PostgresSettings) -> bool {
     settings.config.get_ssl_mode() != SslMode::Disable && !settings.hosts.iter().all(is_socket)
 }
 
 /// libpq reads a revocation list only beside a CA.
-fn checks_issuer(settings: &Settings) -> bool {
+fn checks_issuer(settings: &PostgresSettings) -> bool {
     may_use_tls(settings) && settings.tls.verify.checks_issuer()
 }
 
@@ -187,7 +187,9 @@ mod tests {
     #[track_caller]
     fn is_refused(rest: &str, variables: &[(&str, &str)], cause: &str) -> bool {
         let environment = |name: &str| variables.iter().find(|pair| pair.0 == name).map(|pair| pair.1.into());
-        let Err(error) = Settings::parse(&format!("postgres://u@{rest}"), &environment) else { return false };
+        let Err(error) = PostgresSettings::parse(&format!("postgres://u@{rest}"), &environment) else {
+            return false;
+        };
         assert_eq!(error.kind(), ErrorKind::InvalidArgument);
         assert!(error.to_string().contains(cause) && !format!("{error:#}").contains("s3cret"), "{error:#}");
         true
