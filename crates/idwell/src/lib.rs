@@ -33,7 +33,7 @@
 //!
 //! The `serde` feature makes the ID types serialize as strings.
 
-// Each layer uses only those above it in this list.
+// The layers, from the lowest up. Each uses only lower ones.
 mod base;
 
 mod sys;

@@ -18,7 +18,7 @@ Forms:
   guid-bytes, mysql-swap, bson-java   hex in the byte order of .NET, UUID_TO_BIN(id, 1) or MongoDB's old Java driver
   java-longs                          msb,lsb
   shortcode                           a 64-bit ID as in Instagram's links
-  objectid, xid, ksuid, tsid, …       any other kind of the same size
+  objectid, xid, tsid, …              any other kind of the same size
 
 Examples:
   idwell convert 01ARYZ6S41TSV4RRFFQ69G5FAV --to uuid

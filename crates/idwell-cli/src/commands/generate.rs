@@ -53,8 +53,10 @@ pub struct Args {
 }
 
 fn kinds() -> String {
-    let names: Vec<_> =
-        Kind::built_in().filter(|kind| *kind != Kind::Ticket).map(|kind| kind.to_string()).collect();
+    let names: Vec<_> = Kind::built_in()
+        .filter(|kind| *kind != Kind::Ticket && !kind.is_only_read())
+        .map(|kind| kind.to_string())
+        .collect();
     format!(
         "A name, a layout, or pool:NAME\n\nNames: {}. v1 to v8 stand for uuid1 to uuid8.\n\n\
          A layout lists fields from the top bit down, then its epoch and, unless it is 1ms, its tick: \

@@ -33,7 +33,7 @@ pub struct Args {
     to: Option<String>,
     /// Print the condition of a WHERE
     #[arg(long, value_name = "DATABASE", group = "database", ignore_case = true)]
-    sql: Option<Sql>,
+    sql: Option<SqlDialect>,
     /// Print a filter for the MongoDB shell
     #[arg(long, group = "database")]
     mongo: bool,
@@ -56,7 +56,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Sql {
+enum SqlDialect {
     #[value(alias = "postgresql")]
     Postgres,
     #[value(alias = "mariadb")]
@@ -112,9 +112,9 @@ impl Args {
             Column::Integer => Stored::Integer,
         });
         let dialect = match self.sql {
-            Some(Sql::Postgres) => Dialect::Postgres,
-            Some(Sql::Mysql) => Dialect::MySql,
-            Some(Sql::Sqlite) => Dialect::Sqlite,
+            Some(SqlDialect::Postgres) => Dialect::Postgres,
+            Some(SqlDialect::Mysql) => Dialect::MySql,
+            Some(SqlDialect::Sqlite) => Dialect::Sqlite,
             None if self.mongo => return Predicate::mongo(range, column.unwrap_or("_id"), stored).map(Some),
             None => return Ok(None),
         };

@@ -58,7 +58,7 @@ impl Args {
         }
         let mut has_failed = false;
         for path in &self.files {
-            if let Err(unreadable) = scan(path, scanner.clone(), Printer::new(path, self.json))? {
+            if let Err(unreadable) = scan(path, scanner.clone(), HitPrinter::new(path, self.json))? {
                 failure::complain(&unreadable);
                 has_failed = true;
             }
@@ -68,7 +68,7 @@ impl Args {
 }
 
 /// The outer error is a failure to print, which ends the command. The inner one is a failure to read this file.
-fn scan(path: &Path, mut scanner: Scanner, mut printer: Printer) -> Result<idwell::Result<()>> {
+fn scan(path: &Path, mut scanner: Scanner, mut printer: HitPrinter) -> Result<idwell::Result<()>> {
     let mut source = match input::open(path, Prints::WhileReading) {
         Ok(source) => source,
         Err(error) => return Ok(Err(error)),
@@ -89,7 +89,7 @@ fn scan(path: &Path, mut scanner: Scanner, mut printer: Printer) -> Result<idwel
     printer.flush().map(Ok)
 }
 
-enum Printer {
+enum HitPrinter {
     /// `members` begins with `fixed` bytes that name the file.
     Json {
         members: Vec<u8>,
@@ -102,7 +102,7 @@ enum Printer {
     },
 }
 
-impl Printer {
+impl HitPrinter {
     fn new(path: &Path, json: bool) -> Self {
         let file = path.to_string_lossy();
         if !json {
@@ -135,7 +135,7 @@ impl Printer {
     }
 }
 
-/// The likeliest reading in full, and the names of the others.
+/// The first reading in full, and the names of the others.
 fn describe(file: &str, hit: Hit, out: &mut String) -> std::fmt::Result {
     let Some((first, others)) = hit.readings().split_first() else { return Ok(()) };
     FAINT.append(&[file, ":", itoa::Buffer::new().format(hit.line()), ":"], out);

@@ -17,6 +17,11 @@ pub(crate) struct Bits {
 }
 
 impl Bits {
+    /// How many bits it takes to write.
+    pub fn width(self) -> u32 {
+        if self.high == 0 { 128 - self.low.leading_zeros() } else { 160 - self.high.leading_zeros() }
+    }
+
     /// The bytes, the highest first. A narrower ID has zeros before its own.
     pub fn to_bytes(self) -> [u8; WIDEST] {
         let mut bytes = [0; WIDEST];

@@ -1,6 +1,6 @@
 //! A format that is only read, and has no variant in `Kind` or `Id`. It exists in tests alone: copy it to add one.
 //!
-//! Its text is a Q and then, in lower-case hex, 32 bits of Unix seconds and 32 random bits.
+//! Its text is a Q and then, in lower-case hex, 32 bits of Unix seconds and 32 random bits, not all 64 of them zero.
 
 use super::common::detection::{Alone, IfNumber, InText, Token, WordRule};
 use super::common::fields::{FieldMap, Role, Segment, field_map};
@@ -29,7 +29,10 @@ pub(crate) static FORMAT: Format = Format {
     fields_of: None,
     bytes: Some(8),
     parse,
-    carrier: Carrier::Bits { print: |bits, out| out.extend(format!("Q{:016x}", bits.low).bytes()) },
+    carrier: Carrier::Bits {
+        print: |bits, out| out.extend(format!("Q{:016x}", bits.low).bytes()),
+        is_valid: |bits| bits.low != 0,
+    },
     alone: Some(Alone { lengths: &[17], mark: None, if_number: IfNumber::Integer, since: Some(SINCE) }),
     in_text: InText::Word(WordRule { length: 17, read: find, resembles_base64: false }),
     making: Making::Never,

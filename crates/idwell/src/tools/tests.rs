@@ -4,7 +4,10 @@ use super::audit::Auditor;
 use super::convert::{Converter, Form};
 use super::explain::Explanation;
 use super::scan::Scanner;
+use crate::base::bits::WIDEST;
 use crate::formats::TABLE;
+use crate::formats::common::detection::InText;
+use crate::formats::common::format::Family;
 use crate::{IdRange, Kind, Maker, MakerOptions, Seeded, Timestamp, inspect};
 
 const ID: &str = "Q6833e66a0000002a";
@@ -64,4 +67,27 @@ fn a_format_that_is_only_read_is_not_made() {
     assert!(
         refusals.iter().all(|made| made.as_ref().unwrap_err().to_string().contains("read but not generated"))
     );
+}
+
+#[test]
+fn bits_that_no_text_of_a_new_format_spells_are_refused() {
+    let from_hex = Converter::to(example()).unwrap().from(Form::Hex).unwrap();
+    assert!(from_hex.convert(&"0".repeat(16)).unwrap_err().to_string().contains("no example has these bits"));
+}
+
+#[test]
+fn each_row_keeps_to_what_the_tools_assume() {
+    for format in TABLE {
+        let (name, fields) = (format.name, format.fields);
+        let stands_for_several = matches!(format.family, Family::AnyUuid | Family::AnyLayout { .. });
+        assert!(stands_for_several || fields.name == name, "{name}");
+        assert!(fields.width() as usize <= format.bytes.unwrap_or(WIDEST).min(WIDEST) * 8, "{name}");
+        assert!(
+            fields.placed().all(|(segment, place)| place >= 128 || place + segment.bits <= 128),
+            "{name}"
+        );
+        if let InText::Word(rule) = &format.in_text {
+            assert!((12..=35).contains(&rule.length), "{name}");
+        }
+    }
 }

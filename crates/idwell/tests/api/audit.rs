@@ -57,9 +57,14 @@ fn duplicates_are_listed_with_their_rows_and_node() {
     assert_eq!((first.count, &first.rows[..], worker(&first.node)), (3, &[4, 70_001, 70_003][..], 3));
 }
 
+fn kinds_with_many_ids() -> impl Iterator<Item = Kind> {
+    Kind::built_in()
+        .filter(|kind| !kind.is_only_read() && !matches!(kind, Kind::Nil | Kind::Max | Kind::Snowflake))
+}
+
 #[test]
 fn every_kind_has_its_duplicate_found_and_written_as_it_came() {
-    for kind in Kind::built_in().filter(|kind| !matches!(kind, Kind::Nil | Kind::Max | Kind::Snowflake)) {
+    for kind in kinds_with_many_ids() {
         let mut ids = seeded(&kind, 1, 300, Some(86_400));
         ids.push(ids[7]);
         let found = audit(&kind.to_string(), &ids);
@@ -69,7 +74,7 @@ fn every_kind_has_its_duplicate_found_and_written_as_it_came() {
 
 #[test]
 fn clean_ids_of_every_kind_raise_no_alarm_alone_joined_or_shuffled() {
-    for kind in Kind::built_in().filter(|kind| !matches!(kind, Kind::Nil | Kind::Max | Kind::Snowflake)) {
+    for kind in kinds_with_many_ids() {
         let alone = seeded(&kind, 1, 3000, Some(86_400));
         let mut exports = vec![shuffled(&alone), alone.iter().rev().copied().collect(), alone.clone()];
         exports.push(seeded(&kind, 3, 3000, None));

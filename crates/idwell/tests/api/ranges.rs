@@ -50,7 +50,7 @@ fn every_kinds_bounds_read_back_as_the_ends_of_the_period() {
         let time = |id: idwell::Id| read_as(&kind.to_string(), &id.to_string()).time().unwrap();
         assert_eq!(time(range.lower())..time(range.upper().unwrap()), range.period(), "{kind}");
         assert_eq!((range.period().start, range.notes()), (at(day), &[][..]), "{kind}");
-        sorted += 1;
+        sorted += usize::from(!kind.is_only_read());
     }
     assert_eq!(sorted, 19);
 }

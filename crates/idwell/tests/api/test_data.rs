@@ -49,7 +49,11 @@ fn a_seed_gives_the_same_ids_in_every_release() {
 
 #[test]
 fn every_kind_reads_back_as_itself_and_never_repeats() {
-    for name in Kind::built_in().map(|kind| kind.to_string()).filter(|name| name != "baidu") {
+    for name in Kind::built_in()
+        .filter(|kind| !kind.is_only_read())
+        .map(|kind| kind.to_string())
+        .filter(|name| name != "baidu")
+    {
         let count = if name == "nil" || name == "max" { 1 } else { 2000 };
         let ids = run(&name, MakerOptions::new(), 5, count, None).unwrap();
         assert_eq!(ids.iter().collect::<HashSet<_>>().len() as u64, count, "{name}");

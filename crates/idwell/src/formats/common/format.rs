@@ -16,12 +16,12 @@ use crate::{Id, Kind, Layout, Reading, Result};
 
 /// One format. No member has a default, so the compiler shows what a new format has left unsaid.
 pub(crate) struct Format {
-    /// What users call it, in lower case.
+    /// What users call it, in lower case. Its `fields` have the same name, unless it stands for several formats.
     pub name: &'static str,
     /// Its variant of the public [`Kind`], if it has one.
     pub kind: Option<Kind>,
     pub family: Family,
-    /// The fields of the IDs that it makes.
+    /// The fields of the IDs that it makes: 160 bits at most, and no field across bit 128.
     pub fields: &'static FieldMap,
     /// The fields of an ID that was read, where they are not always those.
     pub fields_of: Option<fn(&Id) -> Cow<'static, FieldMap>>,
@@ -46,7 +46,7 @@ pub(crate) enum Family {
     UuidVersion,
     /// A v8 UUID whose fields a layout gives.
     UuidLayout,
-    /// A UUID of any version, in a text of its own.
+    /// A UUID of any version in a text of its own, as in a TypeID.
     UuidText,
     /// A decimal integer whose fields a layout gives.
     IntegerLayout,
@@ -64,9 +64,14 @@ pub(crate) enum Family {
 pub(crate) enum Carrier {
     /// In a variant whose type prints itself.
     Variant(fn(Bits) -> Id),
-    /// As bare bits, which this appends the text of.
-    #[cfg_attr(not(test), expect(dead_code, reason = "so far only the example has no variant"))]
-    Bits { print: fn(Bits, &mut Vec<u8>) },
+    /// As bare bits.
+    #[allow(dead_code, reason = "every format may have a variant")]
+    Bits {
+        /// Appends the text.
+        print: fn(Bits, &mut Vec<u8>),
+        /// Whether a text spells these bits, which are no wider than the fields.
+        is_valid: fn(Bits) -> bool,
+    },
 }
 
 impl Format {

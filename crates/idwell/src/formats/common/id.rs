@@ -49,7 +49,7 @@ impl OtherId {
 
     fn write(&self, out: &mut Vec<u8>) {
         match self.format.0.carrier {
-            Carrier::Bits { print } => print(self.bits, out),
+            Carrier::Bits { print, .. } => print(self.bits, out),
             Carrier::Variant(id) => id(self.bits).write(out),
         }
     }
@@ -126,11 +126,11 @@ impl Id {
 
     /// If it is a TypeID, the same with the prefix of `model`. Bits alone do not carry one.
     #[inline]
-    pub(crate) fn with_prefix_of(self, model: Option<&TypeId>) -> Self {
-        match (self, model) {
-            (Self::TypeId(id), Some(model)) => Self::TypeId(model.with_uuid(id.uuid())),
-            _ => self,
+    pub(crate) fn with_prefix_of(mut self, model: Option<&TypeId>) -> Self {
+        if let (Self::TypeId(id), Some(model)) = (&mut self, model) {
+            *id = model.with_uuid(id.uuid());
         }
+        self
     }
 }
 

@@ -99,6 +99,12 @@ impl Kind {
         if *self == Self::Tsid { IntegerForm::Tsid } else { IntegerForm::Decimal }
     }
 
+    /// Whether its format is one that idwell cannot make, even as test data.
+    #[doc(hidden)]
+    pub fn is_only_read(&self) -> bool {
+        self.resolved().is_some_and(|kind| matches!(kind.format.making, Making::Never))
+    }
+
     /// Whether its IDs are UUIDs.
     #[doc(hidden)]
     pub fn is_uuid(&self) -> bool {

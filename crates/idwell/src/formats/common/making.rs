@@ -4,7 +4,7 @@ use crate::{Id, Result, Uuid};
 
 pub(crate) enum Making {
     /// It is only read.
-    #[cfg_attr(not(test), expect(dead_code, reason = "so far only the example is never made"))]
+    #[allow(dead_code, reason = "every format may be one that is made")]
     Never,
     /// By a pool, from what it has reserved in a store.
     Leased,

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use super::fields::FieldMap;
-use super::format::{Family, Format};
-use crate::formats::uuid::versions;
+use super::format::{Carrier, Family, Format};
+use crate::base::bits::Bits;
+use crate::formats::uuid::{fields, versions};
 use crate::formats::{integer, ksuid, nanoid, objectid, tsid, typeid, ulid, xid};
 use crate::{Error, Id, Id64, Kind, Layout, Reading, Result};
 
@@ -100,24 +101,56 @@ impl<'a> Resolved<'a> {
         }
     }
 
-    /// Reads a bare ID. Every tool parses through this.
+    /// Reads a bare ID. Every tool parses through this or [`try_parse`](Self::try_parse).
     #[inline]
     pub fn parse(&self, text: &str) -> Result<Id> {
         let id = (self.format.parse)(text)?;
-        self.check(&id)?;
-        Ok(id)
+        if self.admits(&id) { Ok(id) } else { Err(self.refusal(&id)) }
     }
 
-    /// Checks that an ID of the format's type is one of this kind: of its version, or no wider than its fields.
-    #[inline]
-    pub fn check(&self, id: &Id) -> Result<()> {
-        match (&self.format.family, &self.layout, *id) {
-            (Family::UuidVersion, _, Id::Uuid(id)) => versions::check(self.format, id),
-            (Family::Ticket, _, Id::Integer(id)) => Id64::try_from(id).map(drop),
-            (_, Some(layout), Id::Integer(id)) => layout.check_integer(id),
-            (_, Some(layout), Id::Uuid(id)) => layout.check_uuid(id),
-            _ => Ok(()),
+    /// As [`parse`](Self::parse), but gives the ID to `take`, and words no error for one of another version or width.
+    #[inline(always)]
+    pub fn try_parse<T>(&self, text: &str, take: impl FnOnce(&Id) -> Option<T>) -> Option<T> {
+        match &(self.format.parse)(text) {
+            Ok(id) if self.admits(id) => take(id),
+            _ => None,
         }
+    }
+
+    /// Whether an ID of the format's type is one of this kind: of its version, or no wider than its fields.
+    #[inline(always)]
+    pub fn admits(&self, id: &Id) -> bool {
+        match (&self.format.family, id) {
+            (Family::UuidVersion, &Id::Uuid(id)) => versions::is_of(self.format, id),
+            (Family::UuidLayout, &Id::Uuid(id)) => fields::version(id) == Some(8),
+            (Family::Ticket | Family::IntegerLayout, Id::Integer(_)) | (_, Id::Other(_)) => {
+                self.holds(id.bits())
+            }
+            _ => true,
+        }
+    }
+
+    fn holds(&self, bits: Bits) -> bool {
+        let is_valid = match self.format.carrier {
+            Carrier::Bits { is_valid, .. } => is_valid,
+            Carrier::Variant(_) => |_| true,
+        };
+        bits.width() <= self.fields().width() && is_valid(bits)
+    }
+
+    /// Why an ID is not [admitted](Self::admits).
+    #[cold]
+    pub fn refusal(&self, id: &Id) -> Error {
+        let fault = match (&self.layout, *id) {
+            (Some(layout), Id::Integer(id)) => layout.decode(id).err(),
+            (Some(layout), Id::Uuid(id)) => layout.decode_uuid(id).err(),
+            (None, Id::Integer(id)) => Id64::try_from(id).err(),
+            (None, Id::Uuid(id)) => {
+                Some(Error::id(format!("{id} is of the kind {}, not {}", fields::of(id).name, self.name())))
+            }
+            _ => None,
+        };
+        fault.unwrap_or_else(|| Error::id(format!("no {} has these bits", self.name())))
     }
 
     /// `id`, which is of this kind, with its fields.

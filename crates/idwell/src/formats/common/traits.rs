@@ -44,7 +44,9 @@ impl Disorder {
     };
 }
 
-/// What keeps two IDs apart. Each text says what the odds assume; for a format with a time, that is one tick.
+/// What keeps two IDs apart, from which `explain` works out the odds of a repeat.
+///
+/// `made` says how the odds take the IDs to be made, as in "all are made in one second": the worst case.
 pub(crate) enum Chance {
     /// A pool: none repeats.
     Reserved,
@@ -54,6 +56,6 @@ pub(crate) enum Chance {
     Random { made: &'static str },
     /// So many random bits, which are kept in other fields.
     RandomBits { bits: u32, made: &'static str },
-    /// The bits of its random fields, of which the highest are a counter in those that idwell makes.
+    /// The bits of its random fields, within one millisecond. idwell keeps a counter in the highest of them.
     Counted,
 }

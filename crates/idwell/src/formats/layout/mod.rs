@@ -77,18 +77,6 @@ impl Layout {
     /// # Errors
     /// [`InvalidId`](crate::ErrorKind::InvalidId) if `id` is wider than the layout, or the layout is a UUID's.
     pub fn decode(&self, id: u64) -> Result<Reading> {
-        self.check_integer(id).map(|()| Reading::new(Cow::Owned(self.field_map.clone()), Id::Integer(id)))
-    }
-
-    /// The time and fields of a v8 UUID.
-    ///
-    /// # Errors
-    /// [`InvalidId`](crate::ErrorKind::InvalidId) if `id` is not a v8, or the layout is an integer's.
-    pub fn decode_uuid(&self, id: Uuid) -> Result<Reading> {
-        self.check_uuid(id).map(|()| Reading::new(Cow::Owned(self.field_map.clone()), Id::Uuid(id)))
-    }
-
-    pub(crate) fn check_integer(&self, id: u64) -> Result<()> {
         let (name, width) = (self.name(), self.field_map.width());
         if self.is_uuid() {
             return Err(Error::id(format!("{id} is an integer, and {name} makes UUIDs")));
@@ -96,17 +84,21 @@ impl Layout {
         if u128::from(id) > ones(width) {
             return Err(Error::id(format!("{id} has {} bits, and {name} only {width}", id.ilog2() + 1)));
         }
-        Ok(())
+        Ok(Reading::new(Cow::Owned(self.field_map.clone()), Id::Integer(id)))
     }
 
-    pub(crate) fn check_uuid(&self, id: Uuid) -> Result<()> {
+    /// The time and fields of a v8 UUID.
+    ///
+    /// # Errors
+    /// [`InvalidId`](crate::ErrorKind::InvalidId) if `id` is not a v8, or the layout is an integer's.
+    pub fn decode_uuid(&self, id: Uuid) -> Result<Reading> {
         if !self.is_uuid() {
             return Err(Error::id(format!("{id} is a UUID, and {} makes integers", self.name())));
         }
         if crate::formats::uuid::fields::version(id) != Some(8) {
             return Err(Error::id(format!("{id} is not a uuid8, which is what a 122-bit layout makes")));
         }
-        Ok(())
+        Ok(Reading::new(Cow::Owned(self.field_map.clone()), Id::Uuid(id)))
     }
 
     pub(crate) fn scale(&self) -> Scale {

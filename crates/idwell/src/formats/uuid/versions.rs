@@ -11,7 +11,7 @@ use crate::formats::common::making::{AtTick, BATCH, Making, Steps, write_each, w
 use crate::formats::common::ordered;
 use crate::formats::common::traits::{Chance, Disorder, Order, Traits};
 use crate::formats::layout::ONE_TICK;
-use crate::{Error, Id, Kind, Result, Uuid};
+use crate::{Id, Kind, Result, Uuid};
 
 /// Fewer IDs than this do not repay the filling of a batch.
 const LEAST_BATCH: usize = 17;
@@ -220,15 +220,6 @@ fn parse(text: &str) -> Result<Id> {
 #[inline]
 pub(crate) fn is_of(format: &Format, id: Uuid) -> bool {
     std::ptr::eq(format.fields, fields::of(id))
-}
-
-#[inline]
-pub(crate) fn check(format: &Format, id: Uuid) -> Result<()> {
-    if is_of(format, id) {
-        Ok(())
-    } else {
-        Err(Error::id(format!("{id} is of the kind {}, not {}", fields::of(id).name, format.name)))
-    }
 }
 
 fn write_v4(count: usize, separator: &[u8], out: &mut Vec<u8>) -> Result<()> {

@@ -77,6 +77,7 @@ impl FixedTime {
             &Packing::V2(domain, local_id, node) => {
                 Subject { domain, local_id, node: node.unwrap_or(self.tail & NODE) }.pack(tick, count)
             }
+            Packing::Plain(at, None) => return Ok((at.id)(tick, count)),
             Packing::Plain(at, prefixed) => return Ok((at.id)(tick, count).with_prefix_of(prefixed.as_ref())),
             Packing::V8(custom) => {
                 let below = custom.random_bits - bits;

@@ -72,11 +72,10 @@ impl Column {
 
     #[inline]
     fn parse(&mut self, text: &str) -> Option<Bits> {
-        let id = self.kind.parse(text).ok()?;
-        match &id {
+        self.kind.try_parse(text, |id| match id {
             Id::TypeId(id) if self.prefixed.get_or_insert(*id).prefix() != id.prefix() => None,
             _ => Some(id.bits()),
-        }
+        })
     }
 
     #[inline(always)]

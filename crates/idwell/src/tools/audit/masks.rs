@@ -3,6 +3,7 @@
 use crate::Timestamp;
 use crate::base::bits::ones;
 use crate::base::time::scale::Scale;
+use crate::formats::TABLE;
 use crate::formats::common::fields::{FieldMap, Role};
 
 #[derive(Debug)]
@@ -22,7 +23,9 @@ impl Masks {
     pub fn new(field_map: &FieldMap) -> Self {
         let width = field_map.width();
         let (mut time, mut node, mut sequence) = (Vec::new(), 0, 0);
-        let is_gregorian = matches!(&*field_map.name, "uuid1" | "uuid6");
+        // Such a format's sequence field counts no IDs: it is a clock sequence.
+        let is_gregorian =
+            TABLE.iter().any(|format| format.traits.is_one_per_tick && format.fields.name == field_map.name);
         for (segment, place) in field_map.placed() {
             // Of a wider ID, only the top 128 of 160 bits are looked at.
             let place = place.saturating_sub(if width > 128 { 32 } else { 0 });

@@ -6,9 +6,8 @@ use super::key::Key;
 use crate::base::bits::ones;
 use crate::formats::common::id::IntegerForm;
 use crate::formats::layout::integer::IntegerLayout;
-use crate::formats::objectid;
-use crate::formats::ulid;
 use crate::formats::uuid::versions;
+use crate::formats::{objectid, ulid};
 use crate::{Error, Id, Kind, ObjectId, Result, Timestamp, Ulid, Uuid};
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use super::Form;
 use super::read::{SHORTCODE_LENGTH, hex_digits, read};
 use crate::base::text::quoted;
 use crate::formats::integer;
-use crate::tools::inspect::detect::detectable;
+use crate::tools::inspect::detect::of_length;
 use crate::tools::inspect::unwrap::Label;
 use crate::{Error, Id, Kind, Result, inspect};
 
@@ -56,8 +56,7 @@ fn byte_orders(plain: Form) -> Vec<(Form, &'static str)> {
 
 fn decimal(text: &str, target: &Form) -> Found {
     let number = (Form::Int, "a decimal number");
-    let mut rivals = detectable().filter(|(_, alone)| alone.lengths.contains(&text.len()));
-    let rival = rivals.find_map(|(format, alone)| match alone.since {
+    let rival = of_length(text.len()).find_map(|(format, alone)| match alone.since {
         None => (format.parse)(text).ok().and_then(kind_of),
         // A format that nearly any digits spell is a rival only if its time is plausible.
         Some(_) => inspect(text).iter().find_map(|reading| kind_of(reading.id())),

@@ -86,9 +86,9 @@ impl Form {
 
     pub(super) fn check_usable(&self) -> Result<()> {
         match self {
-            Self::Kind(kind) if kind.resolve()?.format.bytes.is_none() => {
-                Err(Error::argument(format!("{kind} is only text: it has no bytes to write in another form")))
-            }
+            Self::Kind(kind) if kind.resolve()?.format.bytes.is_none() => Err(Error::argument(format!(
+                "{kind} IDs are only text: they have no bytes to write in another form"
+            ))),
             _ => Ok(()),
         }
     }

@@ -10,6 +10,7 @@ use self::detect::{Found, detect};
 pub use self::form::Form;
 use crate::base::codec::ascii;
 use crate::base::text::quoted;
+use crate::base::time::scale::Scale;
 use crate::tools::inspect::unwrap::unwrap;
 use crate::{Error, ErrorKind, Kind, Result, TypeId, Uuid};
 
@@ -30,6 +31,9 @@ use crate::{Error, ErrorKind, Kind, Result, TypeId, Uuid};
 #[derive(Clone, Debug)]
 pub struct Converter {
     target: Form,
+    /// The target's [size](Form::size) and [clock](Form::clock), which every ID is checked against.
+    room: Option<usize>,
+    clock: Option<(Scale, u32)>,
     source: Option<Form>,
     prefixed: Option<TypeId>,
     /// What the caller's users know [`from`](Self::from) as.
@@ -43,7 +47,14 @@ impl Converter {
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a NanoID, which has no other form, and for a pool.
     pub fn to(form: impl Into<Form>) -> Result<Self> {
         let target = form.into();
-        target.check_usable().map(|()| Self { target, source: None, prefixed: None, setting: "from" })
+        target.check_usable().map(|()| Self {
+            room: target.size(),
+            clock: target.clock(),
+            target,
+            source: None,
+            prefixed: None,
+            setting: "from",
+        })
     }
 
     /// Reads every text as `form`.
@@ -125,7 +136,7 @@ impl Converter {
     /// Checks that a value of `size` bytes, read from `source`, means the same in the target form.
     fn check_fit(&self, source: &Form, size: Option<usize>) -> Result<()> {
         let target = &self.target;
-        let fault = match (size, target.size(), source.clock(), target.clock()) {
+        let fault = match (size, self.room, self.clock.and_then(|_| source.clock()), self.clock) {
             (Some(has), Some(room), ..) if has != room => {
                 format!("this {source} has {} bits, and {target} has {}", has * 8, room * 8)
             }

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::Form;
-use super::value::{SIZES, Value};
+use super::value::{Value, sizes, sizes_in_words};
 use crate::base::bits::WIDEST;
 use crate::base::text::{misspelt, quoted};
 use crate::formats::{integer, uuid};
@@ -19,7 +19,10 @@ pub(super) fn read(form: &Form, text: &str) -> Result<Value> {
     let sized = |bits| Value::new(bits, form.size());
     match form {
         Form::Urn => uuid::parse(text).map(|id| sized(id.as_u128())),
-        Form::Kind(kind) => Ok(Value::of(kind.resolve()?.parse(text)?, form.size())),
+        Form::Kind(kind) => {
+            let kind = kind.resolve()?;
+            Ok(Value::of(kind.parse(text)?, kind.format.bytes))
+        }
         Form::Hex => hex(text),
         Form::Base64 => base64(text),
         Form::Int => int(text).map(sized),
@@ -49,11 +52,12 @@ fn hex(text: &str) -> Result<Value> {
     if !digits.bytes().all(|c| c.is_ascii_hexdigit()) {
         return Err(misspelt(digits, "bytes in hex", digits.len(), "a hex digit", |c| c.is_ascii_hexdigit()));
     }
-    if !SIZES.iter().any(|size| size * 2 == digits.len()) {
+    if !sizes().any(|size| size * 2 == digits.len()) {
         return Err(Error::id(format!(
-            "{} has {} hex digits, not 16, 24, 32 or 40",
+            "{} has {} hex digits, not {}",
             quoted(text),
-            digits.len()
+            digits.len(),
+            sizes_in_words(|size| size * 2)
         )));
     }
     let mut bytes = [0; WIDEST];
@@ -65,10 +69,11 @@ fn hex(text: &str) -> Result<Value> {
 
 fn base64(text: &str) -> Result<Value> {
     let not = |why: String| Error::id(format!("{} is not an ID in base64: {why}", quoted(text)));
-    if !SIZES.iter().any(|size| size.div_ceil(3) * 4 == text.len()) {
+    if !sizes().any(|size| size.div_ceil(3) * 4 == text.len()) {
         return Err(not(format!(
-            "it has {} characters, not 12, 16, 24 or 28 with the padding",
-            text.chars().count()
+            "it has {} characters, not {} with the padding",
+            text.chars().count(),
+            sizes_in_words(|size| size.div_ceil(3) * 4)
         )));
     }
     let is_allowed = |c: u8| c.is_ascii_alphanumeric() || b"+/=".contains(&c);
@@ -77,8 +82,8 @@ fn base64(text: &str) -> Result<Value> {
     }
     let mut bytes = [0; WIDEST + 1];
     match STANDARD.decode_slice(text, &mut bytes) {
-        Ok(size) if SIZES.contains(&size) => Ok(Value::from_bytes(&bytes[..size])),
-        Ok(size) => Err(not(format!("it holds {size} bytes, not 8, 12, 16 or 20"))),
+        Ok(size) if sizes().any(|known| known == size) => Ok(Value::from_bytes(&bytes[..size])),
+        Ok(size) => Err(not(format!("it holds {size} bytes, not {}", sizes_in_words(|size| size)))),
         Err(_) => Err(not("its padding is misplaced, or its last character has bits to spare set".into())),
     }
 }

@@ -15,7 +15,8 @@ use crate::{Error, Id, Kind, Result, Uuid};
 /// Appends nothing if it fails. The value's size is the form's, or none.
 pub(super) fn write(form: &Form, value: &Value, out: &mut Vec<u8>) -> Result<()> {
     let (number, padded) = (value.bits.low, value.bits.to_bytes());
-    if let (None, Some(size @ ..16)) = (value.size, form.size())
+    if value.size.is_none()
+        && let Some(size @ ..16) = form.size()
         && number >> (size * 8) != 0
     {
         return Err(Error::id(format!("{number} does not fit the {} bits of {form}", size * 8)));
@@ -59,7 +60,7 @@ fn id_of(kind: &Kind, value: &Value) -> Result<Id> {
         return as_version(kind.format, value.uuid()).map(Id::Uuid);
     }
     let id = kind.format.id(value.bits).with_prefix_of(value.typed.as_ref());
-    kind.check(&id).map(|()| id)
+    if kind.admits(&id) { Ok(id) } else { Err(kind.refusal(&id)) }
 }
 
 fn as_version(format: &Format, id: Uuid) -> Result<Uuid> {

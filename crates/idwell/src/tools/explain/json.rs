@@ -11,7 +11,7 @@ impl Serialize for Explanation {
         map.serialize_entry("kind", self.kind())?;
         optional(&mut map, "layout", self.layout())?;
         map.serialize_entry("bits", &self.bits())?;
-        map.serialize_entry("segments", &self.segments().map(Run).collect::<Vec<_>>())?;
+        map.serialize_entry("segments", &self.segments().map(SegmentJson).collect::<Vec<_>>())?;
         optional(&mut map, "begins", self.begins())?;
         optional(&mut map, "ends", self.ends())?;
         optional(&mut map, "tick_ns", self.tick().map(|tick| tick.as_nanos().to_string()))?;
@@ -34,9 +34,9 @@ fn optional<M: SerializeMap>(map: &mut M, name: &str, value: Option<impl Seriali
     value.map_or(Ok(()), |value| map.serialize_entry(name, &value))
 }
 
-struct Run(Segment);
+struct SegmentJson(Segment);
 
-impl Serialize for Run {
+impl Serialize for SegmentJson {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("name", self.0.name())?;

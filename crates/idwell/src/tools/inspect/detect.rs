@@ -11,36 +11,69 @@ use crate::formats::uuid::versions;
 use crate::formats::{TABLE, nanoid};
 use crate::{Error, Reading, Result};
 
-/// The formats that can be told from a text alone, with how.
-pub(crate) fn detectable() -> impl Iterator<Item = (&'static Format, &'static Alone)> {
-    TABLE.iter().filter_map(|&format| Some((format, format.alone.as_ref()?)))
+/// No format's text is detected at this length or more.
+const LONGEST: usize = 64;
+
+/// Sets of the table's rows, a bit for each, so that a text is not held up against them all.
+struct Index {
+    by_length: [u64; LONGEST],
+    with_mark: u64,
 }
 
-/// Calls `try_as` with each format that `text` may be of, the likeliest first.
-fn each_candidate(text: &str, mut try_as: impl FnMut(&'static Format)) {
-    let (mut has_length, mut fears_numbers) = (false, false);
-    for (format, alone) in detectable() {
-        if alone.mark.is_some_and(|has_mark| has_mark(text)) {
-            return try_as(format);
+static INDEX: Index = {
+    let (mut index, mut row) = (Index { by_length: [0; LONGEST], with_mark: 0 }, 0);
+    while row < TABLE.len() {
+        if let Some(alone) = &TABLE[row].alone {
+            index.with_mark |= (alone.mark.is_some() as u64) << row;
+            let mut at = 0;
+            while at < alone.lengths.len() {
+                index.by_length[alone.lengths[at]] |= 1 << row;
+                at += 1;
+            }
         }
-        if alone.lengths.contains(&text.len()) {
-            has_length = true;
-            fears_numbers |= alone.if_number != IfNumber::Format;
-        }
+        row += 1;
     }
+    index
+};
+
+#[inline]
+fn rows(mut set: u64) -> impl Iterator<Item = (&'static Format, &'static Alone)> + Clone {
+    std::iter::from_fn(move || {
+        let format = *TABLE.get(set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some((format, format.alone.as_ref()?))
+    })
+}
+
+/// The formats that are detected in a text of `length` bytes, with how.
+#[inline]
+pub(crate) fn of_length(length: usize) -> impl Iterator<Item = (&'static Format, &'static Alone)> + Clone {
+    rows(INDEX.by_length.get(length).copied().unwrap_or(0))
+}
+
+/// Calls `try_as` with each format that `text` may be of, in the order of its readings.
+#[inline]
+fn each_candidate(text: &str, mut try_as: impl FnMut(&'static Format)) {
+    if let Some((format, _)) =
+        rows(INDEX.with_mark).find(|(_, alone)| alone.mark.is_some_and(|is_in| is_in(text)))
+    {
+        return try_as(format);
+    }
+    let of_this_length = of_length(text.len());
+    let has_length = of_this_length.clone().next().is_some();
     // Telling a number is slow, and most texts are spared it.
-    let is_number = (!has_length || fears_numbers) && is_number(text);
-    let of_this_length =
-        || detectable().filter(|(_, alone)| has_length && alone.lengths.contains(&text.len()));
+    let may_matter =
+        !has_length || of_this_length.clone().any(|(_, alone)| alone.if_number != IfNumber::Format);
+    let is_number = may_matter && is_number(text);
     let is_surely = |alone: &Alone| match alone.if_number {
         IfNumber::Format => true,
         IfNumber::FormatAfterZero => !is_number || text.starts_with('0'),
         IfNumber::Both | IfNumber::Integer => !is_number,
     };
-    if is_number && !of_this_length().any(|(_, alone)| is_surely(alone)) {
+    if is_number && !of_this_length.clone().any(|(_, alone)| is_surely(alone)) {
         try_as(&SNOWFLAKE);
     }
-    for (format, alone) in of_this_length() {
+    for (format, alone) in of_this_length {
         if is_surely(alone) || alone.if_number == IfNumber::Both {
             try_as(format);
         }

@@ -31,14 +31,14 @@ pub struct Predicate {
 }
 
 /// A bound, as the column holds it.
-enum Value {
+enum Bound {
     Uuid(Uuid),
     Text(String),
     Binary(Vec<u8>),
     Integer(u64),
 }
 
-impl Value {
+impl Bound {
     fn of(id: Id, stored: Stored) -> Result<Self> {
         let (bits, format) = (id.bits(), id.format());
         Ok(match (stored, format.bytes) {
@@ -89,7 +89,7 @@ impl Predicate {
             bounds.iter_mut().for_each(avoid_refused_uuid);
         }
         let mut terms = Vec::new();
-        if let (Dialect::MySql, [(_, Value::Text(lower)), (_, Value::Text(upper))]) = (dialect, &*bounds) {
+        if let (Dialect::MySql, [(_, Bound::Text(lower)), (_, Bound::Text(upper))]) = (dialect, &*bounds) {
             // A comparison in another collation than the column's cannot use its index, but LIKE can.
             let shared = lower.bytes().zip(upper.bytes()).take_while(|(a, b)| a == b).count();
             let escape = if lower[..shared].contains('_') { " ESCAPE '!'" } else { "" };
@@ -97,13 +97,13 @@ impl Predicate {
         }
         for ((operator, _), value) in &bounds {
             let value = match (value, dialect) {
-                (Value::Integer(id), _) => id.to_string(),
-                (Value::Binary(bytes), _) => dialect.bytes(bytes),
-                (Value::Uuid(id), Dialect::Postgres) => format!("'{id}'::uuid"),
-                (Value::Uuid(id), _) => format!("CAST('{id}' AS UUID)"),
-                (Value::Text(id), Dialect::Postgres) => format!("{} COLLATE \"C\"", dialect.text(id)),
-                (Value::Text(id), Dialect::MySql) => format!("{} COLLATE utf8mb4_bin", dialect.text(id)),
-                (Value::Text(id), Dialect::Sqlite) => format!("{} COLLATE BINARY", dialect.text(id)),
+                (Bound::Integer(id), _) => id.to_string(),
+                (Bound::Binary(bytes), _) => dialect.bytes(bytes),
+                (Bound::Uuid(id), Dialect::Postgres) => format!("'{id}'::uuid"),
+                (Bound::Uuid(id), _) => format!("CAST('{id}' AS UUID)"),
+                (Bound::Text(id), Dialect::Postgres) => format!("{} COLLATE \"C\"", dialect.text(id)),
+                (Bound::Text(id), Dialect::MySql) => format!("{} COLLATE utf8mb4_bin", dialect.text(id)),
+                (Bound::Text(id), Dialect::Sqlite) => format!("{} COLLATE BINARY", dialect.text(id)),
             };
             terms.push(format!("{column} {operator} {value}"));
         }
@@ -129,12 +129,12 @@ impl Predicate {
         }
         let is_object_id = stored.is_none() && matches!(range.lower, Id::ObjectId(_));
         let stored = stored.unwrap_or_else(|| usual(range.lower, true));
-        let term = |((_, operator), value): (Operator, Value)| match value {
-            Value::Text(id) if is_object_id => format!("{operator}: ObjectId(\"{id}\")"),
-            Value::Text(id) => format!("{operator}: \"{id}\""),
-            Value::Uuid(id) => format!("{operator}: UUID(\"{id}\")"),
-            Value::Binary(bytes) => format!("{operator}: HexData(0, \"{}\")", hex(&bytes)),
-            Value::Integer(id) => format!("{operator}: NumberLong(\"{id}\")"),
+        let term = |((_, operator), value): (Operator, Bound)| match value {
+            Bound::Text(id) if is_object_id => format!("{operator}: ObjectId(\"{id}\")"),
+            Bound::Text(id) => format!("{operator}: \"{id}\""),
+            Bound::Uuid(id) => format!("{operator}: UUID(\"{id}\")"),
+            Bound::Binary(bytes) => format!("{operator}: HexData(0, \"{}\")", hex(&bytes)),
+            Bound::Integer(id) => format!("{operator}: NumberLong(\"{id}\")"),
         };
         let terms: Vec<_> = comparisons(range, stored, true)?.into_iter().map(term).collect();
         let mut name = Vec::new();
@@ -160,30 +160,30 @@ fn usual(id: Id, has_uuid_type: bool) -> Stored {
 }
 
 /// `is_signed` is for a database whose integers all end at [`BIGINT_MAX`].
-fn comparisons(range: &IdRange, stored: Stored, is_signed: bool) -> Result<Vec<(Operator, Value)>> {
-    let lower = Value::of(range.lower, stored)?;
-    if is_signed && matches!(lower, Value::Integer(id) if id > BIGINT_MAX) {
+fn comparisons(range: &IdRange, stored: Stored, is_signed: bool) -> Result<Vec<(Operator, Bound)>> {
+    let lower = Bound::of(range.lower, stored)?;
+    if is_signed && matches!(lower, Bound::Integer(id) if id > BIGINT_MAX) {
         return Err(Error::argument(format!(
             "IDs from {} on do not fit a signed 64-bit integer",
             range.lower
         ))
         .with_help("use an earlier period, or keep the IDs in a binary column"));
     }
-    let upper = match (range.upper.map(|id| Value::of(id, stored)).transpose()?, range.lower) {
-        (Some(Value::Integer(id)), _) if id == BIGINT_MAX + 1 || is_signed && id > BIGINT_MAX => {
-            Some((AT_MOST, Value::Integer(BIGINT_MAX)))
+    let upper = match (range.upper.map(|id| Bound::of(id, stored)).transpose()?, range.lower) {
+        (Some(Bound::Integer(id)), _) if id == BIGINT_MAX + 1 || is_signed && id > BIGINT_MAX => {
+            Some((AT_MOST, Bound::Integer(BIGINT_MAX)))
         }
         (Some(value), _) => Some((BELOW, value)),
         // Other prefixes sort above this one's last ID.
-        (None, Id::TypeId(id)) => Some((AT_MOST, Value::of(Id::TypeId(id.with_uuid(Uuid::max())), stored)?)),
+        (None, Id::TypeId(id)) => Some((AT_MOST, Bound::of(Id::TypeId(id.with_uuid(Uuid::max())), stored)?)),
         (None, _) => None,
     };
     Ok([(AT_LEAST, lower)].into_iter().chain(upper).collect())
 }
 
 /// MariaDB casts a v8 whose ninth byte is 0x80 to NULL, so such a bound gives way to the UUID before it.
-fn avoid_refused_uuid((operator, value): &mut (Operator, Value)) {
-    if let Value::Uuid(id) = value
+fn avoid_refused_uuid((operator, value): &mut (Operator, Bound)) {
+    if let Bound::Uuid(id) = value
         && id.get_version_num() == 8
         && id.as_bytes()[8] == 0x80
     {

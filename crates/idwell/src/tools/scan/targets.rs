@@ -7,9 +7,9 @@ use super::integers::{Present, Scheme};
 use super::runs::SHORTEST;
 use crate::base::codec::ascii;
 use crate::formats::common::detection::{InText, Token, WordRule};
-use crate::formats::common::format::{Family, Format};
+use crate::formats::common::format::Format;
 use crate::formats::common::resolved::Resolved;
-use crate::formats::uuid::{self, fields, versions};
+use crate::formats::uuid::{self, versions};
 use crate::formats::{TABLE, typeid};
 use crate::{Error, Id, Kind, Reading, Result, TypeId};
 
@@ -84,14 +84,11 @@ impl Targets {
         if !context::begins(text, span.start) || !context::has_no_more_groups(text, &span) {
             return None;
         }
-        let kind = self.uuids.as_ref()?;
-        let is_wanted = match kind.format.family {
-            Family::UuidVersion => versions::is_of(kind.format, id),
-            Family::UuidLayout => fields::version(id) == Some(8),
-            _ => true,
-        };
-        readings.extend(is_wanted.then(|| kind.reading(Id::Uuid(id))));
-        is_wanted.then_some(span)
+        let (kind, id) = (self.uuids.as_ref()?, Id::Uuid(id));
+        kind.admits(&id).then(|| {
+            readings.push(kind.reading(id));
+            span
+        })
     }
 
     fn token(
