@@ -22,6 +22,13 @@ impl Bits {
         if self.high == 0 { 128 - self.low.leading_zeros() } else { 160 - self.high.leading_zeros() }
     }
 
+    /// The run of `bits` bits whose lowest is at `place`.
+    #[inline]
+    pub fn run(self, place: u32, bits: u32) -> u128 {
+        let word = if place < 128 { self.low >> place } else { u128::from(self.high) >> (place - 128) };
+        word & ones(bits)
+    }
+
     /// The bytes, the highest first. A narrower ID has zeros before its own.
     pub fn to_bytes(self) -> [u8; WIDEST] {
         let mut bytes = [0; WIDEST];

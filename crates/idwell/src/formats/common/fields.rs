@@ -122,10 +122,7 @@ impl FieldMap {
 
     /// Each segment with its bits in `id`.
     pub fn split(&self, id: Bits) -> impl Iterator<Item = (&Segment, u128)> {
-        self.placed().map(move |(segment, place)| {
-            let word = if place < 128 { id.low >> place } else { u128::from(id.high) >> (place - 128) };
-            (segment, word & ones(segment.bits))
-        })
+        self.placed().map(move |(segment, place)| (segment, id.run(place, segment.bits)))
     }
 
     /// The first segment of each field.
@@ -142,8 +139,20 @@ impl FieldMap {
     }
 
     pub fn get(&self, id: Bits, name: &str) -> Option<u128> {
-        let own = self.split(id).filter(|(segment, _)| segment.name == name);
-        own.map(|(segment, value)| value << segment.shift).reduce(|a, b| a | b)
+        self.join(id, |segment| segment.name == name)
+    }
+
+    /// The value of the field whose segments `is_own` picks. It counts from the lowest bit, so one pass is enough.
+    #[inline]
+    fn join(&self, id: Bits, is_own: impl Fn(&Segment) -> bool) -> Option<u128> {
+        let (mut place, mut value) = (0, None);
+        for segment in self.segments.iter().rev() {
+            if is_own(segment) {
+                value = Some(value.unwrap_or(0) | id.run(place, segment.bits) << segment.shift);
+            }
+            place += segment.bits;
+        }
+        value
     }
 
     /// The ID whose fields have the values that `value_of` gives, each cut to its width.
@@ -165,7 +174,7 @@ impl FieldMap {
     }
 
     pub fn time(&self, id: Bits) -> Option<Timestamp> {
-        Some(self.scale?.time_of(self.get(id, "time")? as i128))
+        Some(self.scale?.time_of(self.join(id, |segment| segment.role == Role::Time)? as i128))
     }
 
     /// The value of the time field for `time`.
