@@ -157,8 +157,9 @@ def postgres() -> Iterator[str]:
 
 def test_a_pool_on_postgresql_serves_both_sides_of_a_fork(python: Callable[..., str], postgres: str) -> None:
     source = """
-        import os, sys, idwell
+        import logging, os, sys, idwell
 
+        logging.basicConfig(filename="idwell.log", format="%(name)s %(levelname)s %(message)s")
         store = idwell.connect(sys.argv[1])
         store.create("orders", "twitter", node_range=(0, 1), window=3600)
         with store.open("orders") as orders:
@@ -172,3 +173,6 @@ def test_a_pool_on_postgresql_serves_both_sides_of_a_fork(python: Callable[..., 
     ids = [int(id) for id in python(source, postgres).split()]
     assert len(set(ids)) == 2001
     assert {id >> 12 & 1023 for id in ids} == {0, 1}
+    # The one thing worth a warning is that the new table lies where a migration tool may drop it.
+    [advice] = Path("idwell.log").read_text().splitlines()
+    assert advice.startswith("idwell WARNING made the table public.idwell.")
