@@ -14,7 +14,7 @@ use idwell::internal::process::hold_forks;
 use idwell::internal::words::printable;
 use idwell::{Error, ErrorKind, Result};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Row, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Row, Transaction, TransactionBehavior};
 
 use self::place::Place;
 use super::{Address, Store, StoreTime, listed, past_prefix, text};
@@ -151,6 +151,9 @@ impl Store for Sqlite {
 
     fn swap(&mut self, key: &str, old: Option<&str>, new: &str, deadline: Instant) -> Result<bool> {
         let write = |db: &Connection| {
+            // SQLite's pauses grow within a statement, to 100 ms. A commit keeps everyone out while it waits for
+            // readers to leave, so it gets a statement of its own, whose pauses start again at 1 ms.
+            let swap = Transaction::new_unchecked(db, TransactionBehavior::Immediate).map_err(explain)?;
             let changed = match old {
                 Some(old) => {
                     db.execute("UPDATE idwell SET value = ? WHERE key = ? AND value = ?", [new, key, old])
@@ -160,7 +163,7 @@ impl Store for Sqlite {
                     db.execute("INSERT INTO idwell VALUES (?, ?) ON CONFLICT DO NOTHING", [key, new])
                 }
             };
-            changed.map_err(explain)
+            changed.and_then(|rows| swap.commit().map(|()| rows)).map_err(explain)
         };
         let changed = self.with(deadline, write)?;
         let rows =
