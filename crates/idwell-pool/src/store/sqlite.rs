@@ -8,7 +8,7 @@ mod place;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use idwell::internal::process::hold_forks;
 use idwell::internal::words::printable;
@@ -52,11 +52,10 @@ impl Sqlite {
         let db = Connection::open_with_flags(&self.place.path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         // A write-ahead log is another program's, and closing would fold it into that program's file.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, Path::new(&log).exists())?;
-        db.busy_timeout(
-            deadline.saturating_duration_since(Instant::now()).min(std::time::Duration::from_secs(3600)),
-        )?;
+        wait_until(&db, deadline)?;
         // In rollback mode a commit is the journal's removal, and only EXTRA makes that survive a power cut.
         db.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON")?;
+        wait_until(&db, deadline)?;
         Ok(db)
     }
 
@@ -67,7 +66,9 @@ impl Sqlite {
         }
         hold_forks(|| {
             let db = self.open(OpenFlags::empty(), deadline)?;
-            self.is_ours(&db)?.then(|| work(&db)).transpose()
+            let is_ours = self.is_ours(&db)?;
+            wait_until(&db, deadline).map_err(explain)?;
+            is_ours.then(|| work(&db)).transpose()
         })
     }
 
@@ -98,6 +99,7 @@ impl Sqlite {
         if self.is_ours(&db)? {
             return Ok(false);
         }
+        wait_until(&db, deadline).map_err(explain)?;
         let creation = db.transaction_with_behavior(TransactionBehavior::Immediate).map_err(explain)?;
         if self.is_ours(&creation)? {
             return Ok(false);
@@ -106,7 +108,7 @@ impl Sqlite {
             "CREATE TABLE idwell (key TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;
              PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}"
         );
-        creation.execute_batch(&schema).and_then(|()| creation.commit()).map_err(explain)?;
+        creation.execute_batch(&schema).and_then(|()| commit(creation, deadline)).map_err(explain)?;
         Ok(true)
     }
 }
@@ -163,7 +165,7 @@ impl Store for Sqlite {
                     db.execute("INSERT INTO idwell VALUES (?, ?) ON CONFLICT DO NOTHING", [key, new])
                 }
             };
-            changed.and_then(|rows| swap.commit().map(|()| rows)).map_err(explain)
+            changed.and_then(|rows| commit(swap, deadline).map(|()| rows)).map_err(explain)
         };
         let changed = self.with(deadline, write)?;
         let rows =
@@ -176,6 +178,16 @@ impl Store for Sqlite {
     fn now(&mut self, _: Instant) -> Result<Option<StoreTime>> {
         Ok(None)
     }
+}
+
+/// Lets the next statement wait for a lock until `deadline`. SQLite counts its timeout anew for each statement.
+fn wait_until(db: &Connection, deadline: Instant) -> rusqlite::Result<()> {
+    db.busy_timeout(deadline.saturating_duration_since(Instant::now()).min(Duration::from_secs(3600)))
+}
+
+fn commit(transaction: Transaction<'_>, deadline: Instant) -> rusqlite::Result<()> {
+    wait_until(&transaction, deadline)?;
+    transaction.commit()
 }
 
 fn unusable(cause: &dyn std::fmt::Display) -> Error {
@@ -202,5 +214,38 @@ fn explain(cause: rusqlite::Error) -> Error {
             "with many processes, raise --wait; or look for one that is stopped, or an open sqlite3 shell",
         ),
         _ => unusable(&cause),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_swap_that_waits_for_a_writer_and_then_for_a_reader_ends_by_its_deadline() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("ids.db");
+        let mut store = (address(&format!("sqlite:{}", path.display())).unwrap().make)();
+        let after = |seconds| Instant::now() + Duration::from_secs(seconds);
+        store.prepare(after(60)).unwrap();
+        let [reader, writer] = ["BEGIN; SELECT * FROM idwell", "BEGIN IMMEDIATE"].map(|statements| {
+            let db = Connection::open(&path).unwrap();
+            db.execute_batch(statements).unwrap();
+            db
+        });
+
+        let deadline = after(4);
+        let error = std::thread::scope(|scope| {
+            scope.spawn(move || {
+                std::thread::sleep(Duration::from_millis(3500));
+                drop(writer);
+            });
+            store.swap("key", None, "value", deadline).unwrap_err()
+        });
+        // A second full wait would end 3.5 s late.
+        assert!(deadline.elapsed() < Duration::from_secs(3), "{:?} late", deadline.elapsed());
+        assert!(error.to_string().contains("keeps the file locked"), "{error}");
+        drop(reader);
+        assert_eq!(store.get("key", after(60)).unwrap(), None);
     }
 }
