@@ -133,7 +133,7 @@ impl Limit {
 
     /// A generator for a bare layout may start on any node at any moment, so the present is always a limit.
     fn for_layout(kind: &Kind, alike: &[PoolInfo], node: u64) -> Option<Self> {
-        let scale = integer_layout(kind)?.scale();
+        let scale = IntegerLayout::of(kind)?.scale();
         let from = scale.time_of(scale.tick_of(Timestamp::now()));
         let present = Self { from, node, issuer: LOCAL.into() };
         alike.iter().filter_map(|pool| Self::of(pool, node)).chain([present]).min_by_key(|limit| limit.from)
@@ -164,9 +164,5 @@ fn with_local_pools(store: Option<&Connection>) -> Result<Vec<PoolInfo>> {
 
 /// A key that is equal for two layouts that make the same IDs, whatever their fields are called.
 fn packing(kind: &Kind) -> Option<String> {
-    Some(integer_layout(kind)?.key())
-}
-
-fn integer_layout(kind: &Kind) -> Option<IntegerLayout> {
-    IntegerLayout::new(&kind.integer_layout()?).ok()
+    Some(IntegerLayout::of(kind)?.key())
 }

@@ -125,8 +125,7 @@ impl Making {
 
 /// Says so if `--spread` cannot do its job for what a generator issues.
 pub fn note_spread(issued: &Kind, spread: bool) {
-    let layout = issued.integer_layout().and_then(|layout| IntegerLayout::new(&layout).ok());
-    if spread && let Some(caveat) = layout.and_then(|layout| layout.spread_caveat()) {
+    if spread && let Some(caveat) = IntegerLayout::of(issued).and_then(|layout| layout.spread_caveat()) {
         failure::note(&caveat);
     }
 }

@@ -96,7 +96,7 @@ async fn ticket_step(
     skip: Option<u64>,
 ) -> Result<Step> {
     let slot = read_slot(host, &pool.name, 0).await?;
-    let (next, is_stopped) = (slot.end.max(pool.record.floor), witness::stop(pool, &slot, view).is_some());
+    let (next, is_stopped) = (pool.next_block(slot.end), witness::stop(pool, &slot, view).is_some());
     // The largest ID in a database that has just lost writes is as stale as the store, and proves nothing.
     if skip.is_none() && past <= next {
         if is_stopped {
@@ -131,7 +131,7 @@ async fn clear_slot(host: &impl Host, pool: &Pool) -> Result<()> {
                 format!("a process reported a greater loss while {} was being advanced", pool.title());
             return Err(Error::new(ErrorKind::Damaged, message).with_help("advance it again"));
         }
-        if swap_slot(host, &pool.name, 0, &slot, &Slot::new(slot.end.max(pool.record.floor), None)).await? {
+        if swap_slot(host, &pool.name, 0, &slot, &Slot::new(pool.next_block(slot.end), None)).await? {
             return Ok(());
         }
     }

@@ -101,12 +101,18 @@ impl<H: Host> Lease<H> {
         self.layout.check_alive(self.host.now())
     }
 
+    /// Whether `span` has lapsed on no server, by a fresh reading of the store's clock. It fails if the history has
+    /// changed during this turn.
+    async fn confirm_running(&self, span: &Span) -> Result<bool> {
+        let clock = history::confirm(&self.host, &self.view).await?;
+        Ok(clock.is_some_and(|clock| self.bounds().is_running(span.end, &clock)))
+    }
+
     /// The span, if its holder may go on in `slot`, which was just read. Otherwise it is dropped.
     async fn continue_in(&mut self, mut span: Span, slot: &Slot) -> Result<Option<Span>> {
         if span.era.as_deref() != self.view.era_id() {
             // The clock is read after the slot: by a later reading, a newcomer may be in it.
-            let clock = history::confirm(&self.host, &self.view).await?;
-            if !clock.is_some_and(|clock| self.bounds().is_running(span.end, &clock)) {
+            if !self.confirm_running(&span).await? {
                 self.drop_span("it had nearly run out when the store's history changed");
                 return Ok(None);
             }
@@ -121,9 +127,9 @@ impl<H: Host> Lease<H> {
             return Ok(Some(span));
         }
         // If the slot came from a later server than the history did, the next turn may keep the span.
-        let clock = history::confirm(&self.host, &self.view).await?;
+        let is_running = self.confirm_running(&span).await?;
         // Nor does anyone follow a holder before its span has lapsed.
-        let went_back = is_lower || clock.is_some_and(|clock| self.bounds().is_running(span.end, &clock));
+        let went_back = is_lower || is_running;
         self.owes_advance = went_back;
         self.drop_span(if went_back { "the store went backwards" } else { "another process has the slot" });
         Ok(None)

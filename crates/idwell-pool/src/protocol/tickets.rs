@@ -45,7 +45,7 @@ pub(super) fn next_ticket(pool: &Pool, slot: &Slot, view: &View, now: Timestamp)
     if let Some(obstacle) = witness::stop(pool, slot, view).or_else(|| witness::roll_call(pool, view, now)) {
         return Err(obstacle);
     }
-    match slot.end.max(pool.record.floor) {
+    match pool.next_block(slot.end) {
         LIMIT => Err(Error::new(
             ErrorKind::Exhausted,
             format!("{} has issued its last ticket, 2^63 - 1", pool.title()),

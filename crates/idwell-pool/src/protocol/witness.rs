@@ -46,7 +46,7 @@ impl Reached {
     /// Compares this with a slot that was read after it was known. Returns the end that the store fell to, if any.
     fn compare(&mut self, pool: &Pool, slot: &Slot, found: Option<u64>, view: &View) -> Option<u64> {
         let found = found.filter(|_| self.era.as_deref() != view.era_id());
-        let lowest = found.into_iter().chain(self.fell_to).fold(slot.end, u64::min).max(pool.record.floor);
+        let lowest = pool.next_block(found.into_iter().chain(self.fell_to).fold(slot.end, u64::min));
         self.fell_to = (lowest < self.end).then_some(lowest);
         self.era = view.era_id().map(String::from);
         self.fell_to

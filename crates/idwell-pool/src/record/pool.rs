@@ -93,6 +93,11 @@ impl Pool {
         !self.name.starts_with(UNNAMED)
     }
 
+    /// Where the next block of tickets starts, if the pool's one slot ends at `end`.
+    pub fn next_block(&self, end: u64) -> u64 {
+        end.max(self.record.floor)
+    }
+
     pub fn is_strict(&self) -> bool {
         self.record.strict_era.is_some()
     }

@@ -83,7 +83,7 @@ impl Supplier {
 
     /// None for tickets.
     pub(super) fn layout(&self) -> Option<IntegerLayout> {
-        IntegerLayout::new(&self.generator.kind().integer_layout()?).ok()
+        IntegerLayout::of(&self.generator.kind())
     }
 
     /// Whether closing it would free a slot that agrees with `fields`.

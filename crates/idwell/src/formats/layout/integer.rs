@@ -5,7 +5,7 @@ use crate::base::bits::ones;
 use crate::base::time::duration::rough;
 use crate::base::time::scale::{FAR, Scale};
 use crate::formats::common::fields::Role;
-use crate::{Error, ErrorKind, Result, Timestamp};
+use crate::{Error, ErrorKind, Kind, Result, Timestamp};
 
 /// A layout of up to 64 bits with a `sequence` and no `random`.
 #[derive(Clone, Debug)]
@@ -72,6 +72,11 @@ impl IntegerLayout {
     /// The tick in `id`.
     pub fn tick_in(&self, id: u64) -> i64 {
         (id >> self.time_shift) as i64
+    }
+
+    /// The layout on which a pool issues `kind`, if there is one.
+    pub fn of(kind: &Kind) -> Option<Self> {
+        Self::new(&kind.integer_layout()?).ok()
     }
 
     /// A note for whoever asks to spread the sequence, if that cannot make `id % n` even in this layout.
