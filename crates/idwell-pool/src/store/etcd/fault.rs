@@ -16,8 +16,14 @@ const CLOSED: &str = "the server closed the connection";
 /// With that flag, the usual client port speaks only gRPC.
 const OWN_PORT: &str = "if it runs with --listen-client-http-urls, name that port";
 /// How a member's gateway, which is a gRPC client of that member, says that it could not connect.
-const GATEWAY_SIGNS: [&str; 4] =
-    ["connection closed", "connection error", "remote error: tls", "broken pipe"];
+const GATEWAY_SIGNS: [&str; 6] = [
+    "connection closed",
+    "connection error",
+    "connection reset",
+    "closed network connection",
+    "remote error: tls",
+    "broken pipe",
+];
 
 pub(super) struct Fault {
     pub cause: Cause,
