@@ -85,9 +85,9 @@ pub(crate) fn misspelt(
     what: &str,
     length: usize,
     alphabet: &str,
-    allowed: fn(u8) -> bool,
+    allowed: impl Fn(u8) -> bool,
 ) -> Error {
-    let stray = text.chars().enumerate().find(|&(_, c)| !u8::try_from(c).is_ok_and(allowed));
+    let stray = text.chars().enumerate().find(|&(_, c)| !u8::try_from(c).is_ok_and(&allowed));
     let reason = match stray {
         Some((at, c)) => format!("{c:?} at position {} is not {alphabet}", at + 1),
         None => format!("it has {} characters, not {length}", text.len()),

@@ -75,9 +75,7 @@ fn notes(reading: &Reading, notes: &mut Notes) {
     if reading.id().bits().low >> 63 == 1 {
         notes.push("its top bit is set, so a signed bigint holds it as a negative number".into());
     }
-    if reading.kind() == "tiktok" {
-        notes.push("TikTok has not published its layout; only the time is well attested".into());
-    }
+    notes.extend(super::layout::caveats::of(reading).map(Cow::Borrowed));
 }
 
 /// Whether `text` is a number in some spelling, if not one that an ID can have.

@@ -10,6 +10,7 @@ pub(crate) mod ksuid;
 pub(crate) mod layout;
 pub(crate) mod nanoid;
 pub(crate) mod objectid;
+pub(crate) mod tid;
 pub(crate) mod tsid;
 pub(crate) mod typeid;
 pub(crate) mod ulid;
@@ -41,6 +42,7 @@ pub(crate) static TABLE: &[&Format] = &[
     &tsid::FORMAT,
     &integer::SNOWFLAKE,
     &integer::TICKET,
+    &tid::FORMAT,
     #[cfg(test)]
     &example::FORMAT,
 ];

@@ -5,6 +5,7 @@ mod backfill;
 mod convert;
 mod design;
 mod making;
+mod other_systems;
 mod properties;
 mod ranges;
 mod reading;

@@ -52,7 +52,7 @@ fn every_kinds_bounds_read_back_as_the_ends_of_the_period() {
         assert_eq!((range.period().start, range.notes()), (at(day), &[][..]), "{kind}");
         sorted += usize::from(!kind.is_only_read());
     }
-    assert_eq!(sorted, 19);
+    assert_eq!(sorted, 26);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Bytes to text and back.
 
+pub(crate) mod alphabet;
 pub(crate) mod base62;
 pub(crate) mod crockford;
 pub(crate) mod hex;

@@ -83,4 +83,14 @@ impl Token<'_> {
     pub fn is_timely(self, since: i64, time: Timestamp) -> bool {
         (i128::from(since) * NS_PER_SECOND..self.until_ns).contains(&time.unix_ns())
     }
+
+    /// The ID that `decode` reads, for a format that too many tokens spell by chance to be looked for unasked.
+    #[inline]
+    pub fn on_request(self, since: i64, decode: fn(&[u8]) -> Option<Id>) -> Option<Id> {
+        if !self.is_asked_for || self.is_hex() || !self.has(u8::is_ascii_digit) {
+            return None;
+        }
+        let id = decode(self.bytes)?;
+        self.is_timely(since, id.format().fields.time(id.bits())?).then_some(id)
+    }
 }

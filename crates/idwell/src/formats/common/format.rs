@@ -65,7 +65,6 @@ pub(crate) enum Carrier {
     /// In a variant whose type prints itself.
     Variant(fn(Bits) -> Id),
     /// As bare bits.
-    #[allow(dead_code, reason = "every format may have a variant")]
     Bits {
         /// Appends the text.
         print: fn(Bits, &mut Vec<u8>),

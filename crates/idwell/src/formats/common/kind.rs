@@ -75,7 +75,7 @@ pub enum Kind {
 impl Kind {
     /// Every kind that has a name of its own, the presets included.
     pub fn built_in() -> impl Iterator<Item = Self> {
-        let presets = presets::ALL.iter().map(|preset| preset.layout.clone());
+        let presets = presets::all().map(|preset| preset.layout.clone());
         let presets = presets
             .filter(|layout| TABLE.iter().all(|format| format.name != layout.name()))
             .map(Self::Layout);
@@ -137,7 +137,7 @@ impl FromStr for Kind {
         let name =
             version.filter(|digit| digit.len() == 1).map_or(lower.clone(), |digit| format!("uuid{digit}"));
         let named = TABLE.iter().find(|format| format.name == name).map(|format| format.kind());
-        named.or_else(|| presets::named(&name).cloned().map(Self::Layout)).ok_or_else(|| {
+        named.or_else(|| presets::named(&name).map(|preset| preset.layout.clone().into())).ok_or_else(|| {
             let names: Vec<_> = Self::built_in().map(|kind| kind.to_string()).collect();
             let pool = if check_pool_name(text).is_ok() { text } else { "NAME" };
             Error::new(ErrorKind::NotFound, format!("there is no kind {}", quoted(text))).with_help(format!(

@@ -4,7 +4,6 @@ use crate::{Id, Result, Uuid};
 
 pub(crate) enum Making {
     /// It is only read.
-    #[allow(dead_code, reason = "every format may be one that is made")]
     Never,
     /// By a pool, from what it has reserved in a store.
     Leased,

@@ -5,7 +5,7 @@ pub(crate) struct Traits {
     /// What an ID tells anyone who sees it, besides its time and a layout's fields.
     pub reveals: &'static [&'static str],
     pub chance: Chance,
-    /// Whether each ID takes a tick of its own, although it has a sequence field.
+    /// Whether each ID takes a tick of its own, whether or not it has a sequence field.
     pub is_one_per_tick: bool,
 }
 

@@ -1,5 +1,6 @@
 //! Snowflake layouts, as data.
 
+pub(crate) mod caveats;
 pub(crate) mod integer;
 mod parse;
 pub(crate) mod presets;

@@ -24,7 +24,7 @@ impl FromStr for Layout {
     /// Reads a layout, or a preset's name in any letter case.
     fn from_str(text: &str) -> Result<Self> {
         if let Some(preset) = presets::named(text) {
-            return Ok(preset.clone());
+            return Ok(preset.layout.clone());
         }
         parse(text).map_err(|error| {
             let error = if error.help().is_some() { error } else { error.with_help(EXAMPLE) };
@@ -74,7 +74,8 @@ fn parse(text: &str) -> Result<Layout> {
     let scale = Scale { epoch_ms, tick_ns: tick_ns.unwrap_or(1_000_000) };
     let mut layout =
         Layout { field_map: FieldMap { name: "".into(), segments: segments.into(), scale: Some(scale) } };
-    layout.field_map.name = match presets::ALL.iter().find(|preset| preset.layout == layout) {
+    // A text that spells any other preset keeps itself as its name, which pools and metrics already go by.
+    layout.field_map.name = match presets::GUESSED.iter().find(|preset| preset.layout == layout) {
         Some(preset) => preset.layout.field_map.name.clone(),
         None => layout.to_string().into(),
     };

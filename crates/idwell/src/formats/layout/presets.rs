@@ -13,7 +13,8 @@ pub(crate) struct Preset {
 }
 
 macro_rules! presets {
-    ($($(#[$doc:meta])* $constant:ident $name:literal, epoch $epoch_ms:literal, tick $tick_ms:literal, since $since:literal,
+    ($(#[$list_doc:meta])* static $list:ident;
+        $($(#[$doc:meta])* $constant:ident $name:literal, epoch $epoch_ms:literal, tick $tick_ms:literal, since $since:literal,
         time $time:literal $(, $role:ident $field:literal $bits:literal)+;)+) => {
         impl Layout {$(
             $(#[$doc])*
@@ -26,11 +27,15 @@ macro_rules! presets {
             };
         )+}
 
-        pub(crate) static ALL: &[Preset] = &[$(Preset { layout: Layout::$constant, since: $since }),+];
+        $(#[$list_doc])*
+        pub(crate) static $list: &[Preset] = &[$(Preset { layout: Layout::$constant, since: $since }),+];
     };
 }
 
 presets! {
+    /// Those that an integer is tried as when no kind is named. One more would make ambiguous what is not today.
+    static GUESSED;
+
     /// Twitter's Snowflake.
     TWITTER "twitter", epoch 1_288_834_974_657, tick 1, since 1_288_904_400, time 41, Node "datacenter" 5, Node "worker" 5, Sequence "sequence" 12;
     /// Discord's IDs.
@@ -55,6 +60,30 @@ presets! {
     BAIDU "baidu", epoch 1_463_673_600_000, tick 1000, since 1_463_760_000, time 28, Node "worker" 22, Sequence "sequence" 13;
 }
 
-pub(crate) fn named(name: &str) -> Option<&'static Layout> {
-    ALL.iter().map(|preset| &preset.layout).find(|layout| layout.name().eq_ignore_ascii_case(name))
+presets! {
+    /// Those that are used only when they are named.
+    static ON_REQUEST;
+
+    /// LinkedIn's IDs, of which only the time is known. They can be read, not made.
+    LINKEDIN "linkedin", epoch 0, tick 1, since 1_262_304_000, time 41, Random "random" 22;
+    /// The keys that MyBatis-Plus assigns. It equals [`TWITTER`](Self::TWITTER).
+    MYBATIS_PLUS "mybatis-plus", epoch 1_288_834_974_657, tick 1, since 1_451_606_400, time 41, Node "datacenter" 5, Node "worker" 5, Sequence "sequence" 12;
+    /// The defaults of Hutool's Snowflake. It equals [`TWITTER`](Self::TWITTER).
+    HUTOOL "hutool", epoch 1_288_834_974_657, tick 1, since 1_451_606_400, time 41, Node "datacenter" 5, Node "worker" 5, Sequence "sequence" 12;
+    /// Apache ShardingSphere's keys, from a server whose time zone is UTC. Its epoch is a local midnight.
+    SHARDINGSPHERE "shardingsphere", epoch 1_477_958_400_000, tick 1, since 1_478_044_800, time 41, Node "worker" 10, Sequence "sequence" 12;
+    /// The defaults of Yitter's IdGenerator.
+    YITTER "yitter", epoch 1_582_136_402_000, tick 1, since 1_609_459_200, time 51, Node "worker" 6, Sequence "sequence" 6;
+    /// The defaults of CosId's millisecond Snowflake.
+    COSID "cosid", epoch 1_577_203_200_000, tick 1, since 1_609_459_200, time 41, Node "machine" 10, Sequence "sequence" 12;
+    /// pgEdge's Snowflake sequences for PostgreSQL.
+    PGEDGE "pgedge", epoch 1_672_531_200_000, tick 1, since 1_672_617_600, time 41, Node "node" 10, Sequence "sequence" 12;
+}
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Preset> {
+    GUESSED.iter().chain(ON_REQUEST)
+}
+
+pub(crate) fn named(name: &str) -> Option<&'static Preset> {
+    all().find(|preset| preset.layout.name().eq_ignore_ascii_case(name))
 }

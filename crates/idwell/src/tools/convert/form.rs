@@ -6,6 +6,7 @@ use std::str::FromStr;
 use crate::base::text::quoted;
 use crate::base::time::scale::Scale;
 use crate::formats::TABLE;
+use crate::formats::common::format::Family;
 use crate::{Error, ErrorKind, Kind, Result};
 
 /// A way to write an ID, for a [`Converter`](crate::convert::Converter). It parses from its name, or from any [`Kind`]'s.
@@ -80,7 +81,8 @@ impl Form {
     pub(super) fn clock(&self) -> Option<(Scale, u32)> {
         let Self::Kind(kind) = self else { return None };
         let kind = kind.resolved()?;
-        let field_map = &kind.read_as()?.field_map;
+        let is_number_in_text = matches!((&kind.format.family, kind.format.bytes), (Family::Text, Some(8)));
+        let field_map = if is_number_in_text { kind.fields() } else { &kind.read_as()?.field_map };
         Some((field_map.scale?, field_map.width() - field_map.bits_of("time")))
     }
 

@@ -103,7 +103,7 @@ impl Explanation {
 
     /// The most IDs that one node can make in a second. None where the format sets no limit.
     pub fn ids_per_second(&self) -> Option<f64> {
-        if !self.has_sequence_for_each_tick() {
+        if !self.has_sequence_for_each_tick() && !self.traits().is_one_per_tick {
             return None;
         }
         let bits = if self.traits().is_one_per_tick { 0 } else { self.bits_for(Role::Sequence) };

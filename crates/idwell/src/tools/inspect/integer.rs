@@ -28,7 +28,8 @@ pub(super) fn plausible(id: u64, now: Timestamp, readings: &mut Vec<Reading>) ->
                 .with_help("state its kind to read it as an ID all the same"));
         }
     }
-    for preset in presets::ALL.iter().filter(|preset| u128::from(id) >> preset.layout.field_map.width() == 0)
+    for preset in
+        presets::GUESSED.iter().filter(|preset| u128::from(id) >> preset.layout.field_map.width() == 0)
     {
         let reading = Reading::new(Cow::Borrowed(&preset.layout.field_map), Id::Integer(id));
         let life = i128::from(preset.since) * NS_PER_SECOND..(now_s + SKEW) * NS_PER_SECOND;

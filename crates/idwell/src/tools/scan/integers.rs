@@ -24,13 +24,13 @@ pub(super) struct Scheme {
 
 impl Scheme {
     pub fn presets() -> Vec<Self> {
-        presets::ALL.iter().map(Self::preset).collect()
+        presets::GUESSED.iter().map(Self::preset).collect()
     }
 
     pub fn of(layout: &Layout) -> Self {
         let custom =
             || Self::new(Cow::Owned(layout.field_map.clone()), layout, layout.epoch().unix_ns() + INFANCY_NS);
-        presets::ALL.iter().find(|preset| preset.layout == *layout).map_or_else(custom, Self::preset)
+        presets::named(layout.name()).map_or_else(custom, Self::preset)
     }
 
     fn preset(preset: &'static Preset) -> Self {
