@@ -1,6 +1,7 @@
 //! Reading IDs, the bounds of a period, and layouts.
 
-use idwell::{IdRange, Inspector, Kind, Reading};
+use idwell::internal::values::parse_rough_time;
+use idwell::{Id, IdRange, Inspector, Kind, Reading};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyType};
 
@@ -58,7 +59,10 @@ pub fn inspect<'py>(
         inspector = inspector.kind(kind_of(kind)?);
     }
     if let Some(near) = near {
-        inspector = inspector.near(convert::time(near)?);
+        inspector = inspector.near(match near.extract::<&str>() {
+            Ok(text) => parse_rough_time(text, None).map_err(raise)?,
+            Err(_) => convert::time(near)?,
+        });
     }
     let readings = read(&inspector, id)?
         .or_else(|error| if kind.is_none() { Ok(Vec::new()) } else { Err(raise(error)) })?;
@@ -144,6 +148,10 @@ impl Layout {
     /// The time and fields of an ID.
     fn decode<'py>(&self, id: &Object<'py>) -> PyResult<Object<'py>> {
         let readings = read(&Inspector::new().kind(self.0.clone().into()), id)?.map_err(raise)?;
-        to_python(id.py(), &readings[0])
+        // An inspector gives a serial number no time, but this splits the bits of any number.
+        match readings[0].id() {
+            Id::Integer(number) => to_python(id.py(), &self.0.decode(number).map_err(raise)?),
+            _ => to_python(id.py(), &readings[0]),
+        }
     }
 }

@@ -4,13 +4,14 @@
 pub mod words {
     pub use crate::base::text::{printable, quoted};
     pub use crate::base::time::duration::rough;
+    pub use crate::tools::inspect::disagree;
 }
 
 /// Reading the values of flags and parameters, the same way in every front end.
 pub mod values {
     pub use crate::base::text::{parse_count, parse_field};
     pub use crate::base::time::duration::parse_duration;
-    pub use crate::base::time::parse::parse_zone;
+    pub use crate::base::time::parse::{parse_rough_time, parse_zone};
 }
 
 /// Writing JSON and SQL.
@@ -23,7 +24,7 @@ pub mod output {
 
 /// Telling what a table's column holds.
 pub mod columns {
-    pub use crate::tools::inspect::column::{kind_of_column, unrounded};
+    pub use crate::tools::inspect::column::{IdCells, NewField, Settings, is_bare_id, is_id, unrounded};
 }
 
 /// Issuing from the spans that a pool has reserved.

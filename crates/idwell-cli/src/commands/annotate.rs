@@ -3,8 +3,9 @@
 use std::fmt::Write;
 use std::io::IsTerminal;
 
+use idwell::internal::columns::NewField;
 use idwell::internal::words::quoted;
-use idwell::{Error, Inspector, Kind, Reading};
+use idwell::{Error, Reading};
 use idwell_table::{Additions, Destination, NewColumn, Table};
 
 use crate::failure::{self, Result};
@@ -47,19 +48,17 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result {
-        let IdColumn { table, column: id_column, kind } =
+        let IdColumn { table, column: id_column, cells: mut ids } =
             self.ids.open(&self.table, &self.store, Prints::WhileReading)?;
         let sample = table.sample(id_column);
-        let inspector = Inspector::new().kind(match kind {
-            // The rows past the sample may hold UUIDs of another version.
-            kind if !self.ids.is_kind_stated() && kind.is_uuid() => Kind::Uuid,
-            kind => kind,
-        });
-        let fields = fields_of(&inspector, &sample);
+        if ids.look_rounded(&sample) {
+            failure::note("these IDs have lost their last digits to rounding, so trust only their times");
+        }
+        let fields = ids.fields(&sample);
         let prefix = self.free_prefix(&table, id_column, &fields)?;
-        let column = |(field, width): &(String, usize)| {
-            let name = format!("{prefix}_{field}");
-            NewColumn { width: name.len().max(*width), name }
+        let column = |field: &NewField| {
+            let name = format!("{prefix}_{}", field.name);
+            NewColumn { width: name.len().max(field.length), name }
         };
         let new = Additions {
             columns: fields.iter().map(column).collect(),
@@ -67,7 +66,7 @@ impl Args {
             protects_numbers: self.spreadsheet,
         };
 
-        let (mut readings, mut bad) = (Vec::new(), 0);
+        let mut bad = 0;
         let destination =
             if std::io::stdout().is_terminal() { Destination::Terminal } else { Destination::File };
         table.rewrite(&new, destination, output::flush, |row, cells| {
@@ -75,7 +74,7 @@ impl Args {
             if id.is_empty() {
                 return false;
             }
-            let outcome = inspector.read_into(id, &mut readings).map(|()| fill(&readings[0], &fields, cells));
+            let outcome = ids.read(id).map(|reading| fill(reading, &fields, cells));
             let report = |error: Error| {
                 bad += 1;
                 if bad <= REPORTED {
@@ -84,6 +83,17 @@ impl Args {
             };
             outcome.map_err(report).is_ok()
         })?;
+        let (serials, doubtful) = ids.serial_numbers();
+        if serials > 0 {
+            failure::note(&format!(
+                "rows with a serial number from before Snowflakes, and so no time: {serials}"
+            ));
+        }
+        if doubtful > 0 {
+            failure::note(&format!(
+                "rows dated to the first minute of the layout's epoch, as any serial number would be: {doubtful}"
+            ));
+        }
         match bad {
             0 => Ok(()),
             1 => Err(Error::id("1 row has a bad ID, so its new cells are empty").into()),
@@ -92,9 +102,9 @@ impl Args {
     }
 
     /// A prefix under which no new column has the name of an old one.
-    fn free_prefix(&self, table: &Table, id_column: usize, fields: &[(String, usize)]) -> Result<String> {
+    fn free_prefix(&self, table: &Table, id_column: usize, fields: &[NewField]) -> Result<String> {
         let clash = |prefix: &str| {
-            fields.iter().map(|(field, _)| format!("{prefix}_{field}")).find(|name| table.has_column(name))
+            fields.iter().map(|field| format!("{prefix}_{}", field.name)).find(|name| table.has_column(name))
         };
         let wanted = self.prefix.as_deref().unwrap_or(table.column_name(id_column));
         let Some(taken) = clash(wanted) else { return Ok(wanted.into()) };
@@ -114,28 +124,10 @@ impl Args {
     }
 }
 
-/// The time and then each field, with the length of its longest value in the sample.
-fn fields_of(inspector: &Inspector, sample: &[String]) -> Vec<(String, usize)> {
-    // The sample may have no valid ID. All zeros is a valid integer, xid or ObjectId, and so still shows the fields.
-    let zeros = [1, 20, 24].map(|length| "0".repeat(length));
-    let mut fields = vec![("time".to_string(), 0)];
-    for reading in sample.iter().chain(&zeros).flat_map(|id| inspector.read(id).unwrap_or_default()) {
-        fields[0].1 = fields[0].1.max(reading.time_text().map_or(0, |time| time.len()));
-        for (name, value) in reading.fields() {
-            let length = value.to_string().len();
-            match fields.iter_mut().find(|(known, _)| known == name) {
-                Some((_, width)) => *width = length.max(*width),
-                None => fields.push((name.into(), length)),
-            }
-        }
-    }
-    fields
-}
-
-fn fill(reading: &Reading, fields: &[(String, usize)], cells: &mut [String]) {
+fn fill(reading: &Reading, fields: &[NewField], cells: &mut [String]) {
     cells[0] = reading.time_text().unwrap_or_default();
     for (name, value) in reading.fields() {
-        if let Some(place) = fields.iter().position(|(known, _)| known == name) {
+        if let Some(place) = fields.iter().position(|field| field.name == name) {
             write!(cells[place], "{value}").ok();
         }
     }

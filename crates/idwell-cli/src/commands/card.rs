@@ -23,32 +23,47 @@ pub fn draw(readings: &[Reading], zone: &TimeZone) -> String {
         }
     }
     for (name, value) in first.fields() {
-        let hex = if value > 0xffff { format!("  {FAINT}{value:#x}{FAINT:#}") } else { String::new() };
-        card += &labelled(name, style(name), format_args!("{value}{hex}"));
+        let aside = match value {
+            _ if name == "node" && matches!(first.kind(), "uuid1" | "uuid2" | "uuid6") => value.to_be_bytes()
+                [10..]
+                .iter()
+                .map(|byte| format!("{byte:02x}"))
+                .collect::<Vec<_>>()
+                .join(":"),
+            0x1_0000.. => format!("{value:#x}"),
+            _ => String::new(),
+        };
+        let aside = if aside.is_empty() { aside } else { format!("  {FAINT}{aside}{FAINT:#}") };
+        card += &labelled(name, style(name), format_args!("{value}{aside}"));
     }
     card += &bits(first, style);
     for note in first.notes() {
         card += &labelled("note", FAINT, note);
     }
-    let width = others.iter().map(|other| other.kind().len()).max().unwrap_or(0);
-    for (place, other) in others.iter().enumerate() {
-        let fields: Vec<_> = other.fields().map(|(name, value)| format!("{name}={value}")).collect();
-        let line = format!(
-            "{:width$}  {:24}  {}",
-            other.kind(),
-            other.time_text().unwrap_or_default(),
-            fields.join(" ")
-        );
-        card += &labelled(if place == 0 { "or else" } else { "" }, FAINT, line.trim_end());
-    }
-    if !others.is_empty() {
-        card += &labelled(
-            "",
-            FAINT,
-            format_args!("{FAINT}choose with --as KIND, or rank with --near TIME{FAINT:#}"),
-        );
+    for (place, line) in summaries(others).enumerate() {
+        card += &labelled(if place == 0 { "or else" } else { "" }, FAINT, line);
     }
     card
+}
+
+/// A line for each reading, with none put forward as the answer.
+pub fn draw_candidates(readings: &[Reading]) -> String {
+    let Some(first) = readings.first() else { return String::new() };
+    let (id, count) = (first.id(), readings.len());
+    let lines: String = summaries(readings).map(|line| format!("  {line}\n")).collect();
+    format!(
+        "{STRONG}{id}{STRONG:#}  fits {count} kinds, and does not say which made it\n{lines}  \
+         {FAINT}choose with --as KIND or --near TIME, or paste the post's whole address{FAINT:#}\n"
+    )
+}
+
+fn summaries(readings: &[Reading]) -> impl Iterator<Item = String> {
+    let width = readings.iter().map(|reading| reading.kind().len()).max().unwrap_or(0);
+    readings.iter().map(move |reading| {
+        let fields: Vec<_> = reading.fields().map(|(name, value)| format!("{name}={value}")).collect();
+        let time = reading.time_text().unwrap_or_default();
+        format!("{:width$}  {time:24}  {}", reading.kind(), fields.join(" ")).trim_end().into()
+    })
 }
 
 fn relative(time: Timestamp) -> String {

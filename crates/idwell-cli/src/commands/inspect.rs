@@ -3,7 +3,10 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
+use idwell::convert::Form;
 use idwell::internal::output::write_inspection;
+use idwell::internal::values::parse_rough_time;
+use idwell::internal::words::disagree;
 use idwell::{Error, Inspector, Kind, Reading};
 use jiff::tz::TimeZone;
 
@@ -17,13 +20,16 @@ const EXAMPLES: &str = "\
 Examples:
   idwell inspect 01970c20-445e-7d81-baca-41b6f867d37b
   idwell inspect 175928847299117063 --as discord
-  idwell inspect 7332957014902968320 --near 2025-05-27
+  idwell inspect 7332957014902968320 --near 2025-05
+  idwell inspect https://x.com/example/status/1926947798247407623
+  idwell inspect 0x11EC9414C232AB00B3C89F6BDECED846 --from mysql-swap
   idwell inspect --json < ids.txt";
 
 /// Read IDs: their kind, time and fields
 ///
 /// An ID may be wrapped as people paste it: in quotes or braces, as urn:uuid:…, ObjectId("…") or {"$oid":"…"}. An
-/// integer does not say what made it, so it gets every layout under which its time is plausible.
+/// integer does not say what made it, so it gets every layout under which its time is plausible. Of an address, the
+/// last ID is read, in the layout of the site if that is a known one.
 ///
 /// The exit status is 1 if any input has no reading; the others are still read.
 #[derive(Debug, clap::Args)]
@@ -35,7 +41,10 @@ pub struct Args {
     /// Read them as this kind, layout or pool:NAME, plausible or not
     #[arg(long = "as", value_name = "KIND", value_parser = args::kind)]
     kind: Option<Kind>,
-    /// Put the reading nearest to this time first
+    /// Read them as written in this form of convert's, such as mysql-swap or guid-bytes
+    #[arg(long = "from", value_name = "FORM", value_parser = args::parsed::<Form>)]
+    form: Option<Form>,
+    /// Put the reading nearest to this time, month or year first
     #[arg(long, value_name = "TIME")]
     near: Option<String>,
     /// Print one JSON object for each input
@@ -51,6 +60,8 @@ struct Session {
     inspector: Inspector,
     /// The zone of a card's local time. None for JSON.
     cards_in: Option<TimeZone>,
+    /// Whether `--near` has put the likeliest reading first.
+    is_ranked: bool,
     readings: Vec<Reading>,
     has_shown: bool,
     has_failed: bool,
@@ -62,13 +73,22 @@ impl Args {
         if let Some(kind) = &self.kind {
             inspector = inspector.kind(self.store.resolve(kind)?);
         }
-        if let Some(near) = self.zone.time(self.near.as_deref())? {
-            inspector = inspector.near(near);
+        if let Some(form) = &self.form {
+            inspector = inspector.form(form.clone());
+        }
+        if let Some(near) = &self.near {
+            inspector = inspector.near(parse_rough_time(near, self.zone.stated()?)?);
         }
         let cards_in =
             if self.json { None } else { Some(self.zone.stated()?.unwrap_or_else(TimeZone::system)) };
-        let mut session =
-            Session { inspector, cards_in, readings: Vec::new(), has_shown: false, has_failed: false };
+        let mut session = Session {
+            inspector,
+            cards_in,
+            is_ranked: self.near.is_some(),
+            readings: Vec::new(),
+            has_shown: false,
+            has_failed: false,
+        };
 
         if self.ids.is_empty() || self.ids == ["-"] {
             if std::io::stdin().is_terminal() {
@@ -105,20 +125,31 @@ impl Session {
         out: &mut Vec<u8>,
     ) -> Result {
         let outcome = usable.and_then(|()| self.inspector.read_into(text, &mut self.readings));
-        self.has_failed |= outcome.is_err();
-        match (&self.cards_in, outcome) {
-            (None, outcome) => {
-                write_inspection(text, outcome.as_ref().map(|()| &*self.readings), b"", out);
-                out.push(b'\n');
-            }
-            (Some(zone), Ok(())) => {
-                let gap = if std::mem::replace(&mut self.has_shown, true) { "\n" } else { "" };
-                output::show(&format!("{gap}{}", card::draw(&self.readings, zone)))?;
-            }
-            (Some(_), Err(error)) => failure::complain(
-                &line.into_iter().fold(error, |error, line| error.within(format_args!("line {line}"))),
-            ),
+        if self.cards_in.is_none() {
+            self.has_failed |= outcome.is_err();
+            write_inspection(text, outcome.as_ref().map(|()| &*self.readings), b"", out);
+            out.push(b'\n');
+            return Ok(());
         }
+        let Err(error) = outcome else { return self.show() };
+        // JSON has one object for each input, but a person can have a card for each ID of a composite key.
+        let parts = self.inspector.joined(text.trim());
+        if parts.len() > 1 {
+            return parts.iter().try_for_each(|(id, _)| self.answer(id, Ok(()), line, out));
+        }
+        self.has_failed = true;
+        failure::complain(
+            &line.into_iter().fold(error, |error, line| error.within(format_args!("line {line}"))),
+        );
         Ok(())
+    }
+
+    fn show(&mut self) -> Result {
+        let card = match &self.cards_in {
+            Some(zone) if self.is_ranked || !disagree(&self.readings) => card::draw(&self.readings, zone),
+            _ => card::draw_candidates(&self.readings),
+        };
+        let gap = if std::mem::replace(&mut self.has_shown, true) { "\n" } else { "" };
+        output::show(&format!("{gap}{card}"))
     }
 }

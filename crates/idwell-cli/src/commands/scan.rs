@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use idwell::Kind;
 use idwell::internal::output::{write_inspection, write_json_string};
-use idwell::internal::words::printable;
+use idwell::internal::words::{disagree, printable};
 use idwell::scan::{Hit, Scanner};
 use idwell_table::cannot_read;
 
@@ -135,12 +135,19 @@ impl HitPrinter {
     }
 }
 
-/// The first reading in full, and the names of the others.
+/// The first reading in full, and the names of the others. If they disagree, just the date under each.
 fn describe(file: &str, hit: Hit, out: &mut String) -> std::fmt::Result {
     let Some((first, others)) = hit.readings().split_first() else { return Ok(()) };
     FAINT.append(&[file, ":", itoa::Buffer::new().format(hit.line()), ":"], out);
     out.push(' ');
     STRONG.append(&[hit.text()], out);
+    if disagree(hit.readings()) {
+        for (place, reading) in hit.readings().iter().enumerate() {
+            let time = reading.time_text().unwrap_or_default();
+            write!(out, "{}{} {time:.10}", if place == 0 { "  one of: " } else { ", " }, reading.kind())?;
+        }
+        return writeln!(out);
+    }
     write!(out, "  {}", first.kind())?;
     if let Some(time) = first.time_text() {
         write!(out, "  {time}")?;

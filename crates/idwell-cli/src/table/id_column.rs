@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use idwell::internal::columns::kind_of_column;
+use idwell::convert::Form;
+use idwell::internal::columns::{IdCells, Settings};
 use idwell::{Kind, Result};
 use idwell_table::Table;
 
@@ -10,6 +11,8 @@ use super::TableFlags;
 use crate::args;
 use crate::input::Prints;
 use crate::store::StoreFlags;
+
+const SETTINGS: Settings = Settings { kind: "--as", form: "--from", column: "--column" };
 
 #[derive(Debug, clap::Args)]
 pub struct IdColumnFlags {
@@ -21,14 +24,16 @@ pub struct IdColumnFlags {
     /// Read the IDs as this kind, layout or pool:NAME [default: detected]
     #[arg(long = "as", value_name = "KIND", value_parser = args::kind)]
     kind: Option<Kind>,
+    /// Read the IDs as written in this form of convert's, such as mysql-swap or guid-bytes
+    #[arg(long = "from", value_name = "FORM", value_parser = args::parsed::<Form>)]
+    form: Option<Form>,
 }
 
 /// An open table, and where and what its IDs are.
 pub struct IdColumn {
     pub table: Table,
     pub column: usize,
-    /// The kind that `--as` names or, without it, the one that the first rows show. Never a pool.
-    pub kind: Kind,
+    pub cells: IdCells,
 }
 
 impl IdColumnFlags {
@@ -36,11 +41,7 @@ impl IdColumnFlags {
         let stated = self.kind.as_ref().map(|kind| store.resolve(kind)).transpose()?;
         let table = reading.open(&self.file, prints, self.column.as_deref().as_slice())?;
         let column = table.id_column(self.column.as_deref())?;
-        let kind = kind_of_column(&table.sample(column), stated, "--as", "--column")?;
-        Ok(IdColumn { table, column, kind })
-    }
-
-    pub fn is_kind_stated(&self) -> bool {
-        self.kind.is_some()
+        let cells = IdCells::new(&table.sample(column), stated, self.form.clone(), SETTINGS)?;
+        Ok(IdColumn { table, column, cells })
     }
 }

@@ -4,6 +4,7 @@ use axum::extract::State;
 use axum::http::Uri;
 use axum::response::Response;
 use idwell::internal::output::write_inspection;
+use idwell::internal::values::parse_rough_time;
 use idwell::{Inspector, Kind, Reading, Result};
 
 use super::problem::answer;
@@ -25,7 +26,7 @@ async fn read(service: &Service, uri: &Uri) -> Result<Response> {
     parameters(uri, "as, near and bits", |name, value| {
         match name {
             "as" => kind = Some(value.parse::<Kind>()?),
-            "near" => near = Some(value.parse()?),
+            "near" => near = Some(parse_rough_time(&value, None)?),
             "bits" => {
                 with_bits =
                     value.parse().map_err(|_| idwell::Error::argument("bits must be true or false"))?

@@ -71,17 +71,63 @@ pub(crate) static TICKET: Format = Format {
     },
 };
 
+/// A serial number that was read where a Snowflake was expected.
+pub(crate) static SERIAL: FieldMap =
+    field_map!("ticket", None, [Segment::new("serial", Role::Sequence, 63).unlisted()]);
+
+/// Whether `id` is small enough to be a serial number, and as a Snowflake would date from its epoch's first minute.
+#[inline]
+pub(crate) fn may_be_serial(field_map: &FieldMap, id: u64) -> bool {
+    let age = || Some(field_map.time(u128::from(id).into())?.since(field_map.scale?.epoch()));
+    id >> 40 == 0 && age().is_some_and(|age| age.as_secs() < 60)
+}
+
+/// Whether `id` is surely a serial number. No Snowflake dates from the first minute of these epochs, whereas a
+/// backfill or test data may well begin at an epoch that is a round date.
+#[inline]
+pub(crate) fn is_serial(field_map: &FieldMap, id: u64) -> bool {
+    let is_known =
+        |epoch| [Layout::TWITTER, Layout::INSTAGRAM, Layout::MASTODON].iter().any(|l| l.epoch() == epoch);
+    may_be_serial(field_map, id) && field_map.scale.is_some_and(|scale| is_known(scale.epoch()))
+}
+
 fn notes(reading: &Reading, notes: &mut Notes) {
     if reading.id().bits().low >> 63 == 1 {
         notes.push("its top bit is set, so a signed bigint holds it as a negative number".into());
     }
     notes.extend(super::layout::caveats::of(reading).map(Cow::Borrowed));
+    if *reading.field_map == SERIAL {
+        notes.push("a serial number from before the move to Snowflakes, which holds no time".into());
+    } else if may_be_serial(&reading.field_map, reading.id().bits().low as u64) {
+        notes.push("it may be a serial number: any small number reads as made at the layout's epoch".into());
+    }
 }
 
 /// Whether `text` is a number in some spelling, if not one that an ID can have.
 pub(crate) fn is_number(text: &str) -> bool {
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
     unsigned.starts_with(|c: char| c.is_ascii_digit()) && unsigned.replace(',', ".").parse::<f64>().is_ok()
+}
+
+/// The bare digits of an integer that is written in groups, as a program's literal, or as an exact float.
+pub(crate) fn respelt(text: &str) -> Option<String> {
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|c| c.is_ascii_digit());
+    let is_exact = |whole: &&str| whole.parse::<u64>().is_ok_and(|number| number < 1 << 53);
+    if let Some(digits) = text.strip_suffix(['n', 'L']).or_else(|| text.strip_suffix(".0").filter(is_exact)) {
+        return is_digits(digits).then(|| digits.into());
+    }
+    let mark = text.chars().find(|c| ",. '_’\u{a0}\u{2009}\u{202f}".contains(*c))?;
+    let groups: Vec<_> = text.split(mark).collect();
+    let [first, middle @ .., last] = &groups[..] else { return None };
+    // India groups by twos above the last three. A lone point may be a decimal point.
+    let is_grouped = first.len() <= 3
+        && !first.starts_with('0')
+        && [2, 3]
+            .iter()
+            .any(|&length| middle.iter().all(|group| group.len() == length) && first.len() <= length)
+        && last.len() == 3
+        && !(mark == '.' && middle.is_empty());
+    (is_grouped && groups.iter().all(|group| is_digits(group))).then(|| groups.concat())
 }
 
 /// Reads decimal digits and nothing else.
@@ -102,7 +148,9 @@ fn fault(text: &str) -> Error {
     if !text.is_empty() && text.bytes().all(|c| c.is_ascii_digit()) {
         return Error::id(format!("{shown} does not fit 64 bits"));
     }
-    if is_number(text) && text.contains(['e', 'E', '.', ',']) {
+    let has_zero_fraction = text.ends_with('0') && text.trim_end_matches('0').ends_with(['.', ',']);
+    let is_long = text.replace(',', ".").parse::<f64>().is_ok_and(|number| number.abs() >= 1e10);
+    if is_number(text) && is_long && (text.contains(['e', 'E']) || has_zero_fraction) {
         return Error::id(format!(
             "{shown} went through a spreadsheet or a floating-point number, which rounds long IDs"
         ))

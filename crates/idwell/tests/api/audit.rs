@@ -239,3 +239,49 @@ fn lists_stay_bounded() {
     assert_eq!((junk.invalid, junk.invalid_values.len(), junk.period), (100, 20, None));
     assert!(!audit("uuid", [""; 0]).has_findings());
 }
+
+#[test]
+fn duplicates_are_counted_among_every_kind_in_the_column() {
+    let texts = |kind: &str, count| {
+        seeded(&kind.parse().unwrap(), 1, count, None).into_iter().map(|id| id.to_string())
+    };
+    for (stated, old, new) in
+        [("uuid", "v4", "v7"), ("v4", "v4", "v7"), ("objectid", "objectid", "ulid"), ("v7", "v7", "ticket")]
+    {
+        let cells = texts(old, 300)
+            .chain(texts(new, 50))
+            .chain(texts(new, 50).take(5))
+            .chain(texts(old, 300).take(1));
+        let audit = audit(stated, cells);
+        let rows: Vec<_> = audit.duplicate_ids.iter().map(|one| one.rows.clone()).collect();
+        assert_eq!(audit.duplicates, 6, "{stated} {new}");
+        assert_eq!((&rows[0][..], &rows[5][..]), (&[301, 351][..], &[1, 356][..]));
+        assert_eq!(Some(audit.duplicate_ids[0].id.to_string()), texts(new, 50).next());
+    }
+}
+
+#[test]
+fn doubles_printed_in_full_are_named_or_else_not_ruled_out() {
+    let through_a_double = |ids: &[u64]| audit("discord", ids.iter().map(|&id| id as f64 as u64));
+    let busy: Vec<_> = (0..40).map(|row| id(row * 997, row % 3, scramble(row) % 300)).collect();
+    assert_eq!(through_a_double(&busy).rounding, Rounding::Double);
+    let exact = audit("discord", &busy);
+    assert_eq!((exact.rounding, exact.may_be_rounded), (Rounding::None, false));
+
+    // Low sequences all round to 0, which an idle generator gives too.
+    let quiet = through_a_double(&(0..40).map(|row| id(row * 997, 1, row % 5)).collect::<Vec<_>>());
+    assert_eq!((quiet.rounding, quiet.may_be_rounded, quiet.has_findings()), (Rounding::None, true, false));
+    assert_eq!(
+        audit("sonyflake", (0..40_u64).map(|row| ((1 << 35) + row) << 24 | 1024)).rounding,
+        Rounding::None
+    );
+}
+
+#[test]
+fn serial_numbers_stay_out_of_the_period_however_many_they_are() {
+    let tweets = (0..100).map(|row| 27_000_000_000 + row).chain([1_926_947_798_247_407_623_u64]);
+    let audit = audit("twitter", tweets);
+    assert_eq!(audit.other_kinds, [("ticket".into(), 100)]);
+    assert_eq!(audit.period.unwrap().0, at("2025-05-26T10:25:30.718Z"));
+    assert_eq!(self::audit("twitter", [20, 21, 20]).period, None);
+}

@@ -1,5 +1,6 @@
 //! The public API, as a caller sees it.
 
+mod addresses;
 mod audit;
 mod backfill;
 mod convert;

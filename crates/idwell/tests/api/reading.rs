@@ -1,5 +1,6 @@
 //! Pasted forms, plausibility, bad input and serde.
 
+use idwell::convert::Form;
 use idwell::{ErrorKind, Inspector, Layout, inspect};
 
 use crate::at;
@@ -85,4 +86,97 @@ fn values_serialize_as_strings() {
     let row: Row = serde_json::from_value(json.clone()).unwrap();
     assert_eq!(serde_json::to_value(row).unwrap(), json);
     assert!(serde_json::from_str::<idwell::Id64>("\"9223372036854775808\"").is_err());
+}
+
+#[test]
+fn other_spellings_of_an_id_are_read() {
+    let v7 = "AX8i4nmwfMOYxNwMDAc5jw==";
+    for (id, spellings) in [
+        (
+            FLAKE,
+            vec![
+                "175928847299117063,".into(),
+                "(175928847299117063);".into(),
+                "175928847299117063n".into(),
+                "175,928,847,299,117,063".into(),
+                "175.928.847.299.117.063".into(),
+                "175\u{202f}928\u{202f}847\u{202f}299\u{202f}117\u{202f}063".into(),
+                "1,75,92,88,47,29,91,17,063".into(),
+                "0x0271065AC1020007".into(),
+                "<@!175928847299117063>".into(),
+                "<a:wave:175928847299117063>".into(),
+                "175928847299117063_25025320".into(),
+                "order-175928847299117063".into(),
+            ],
+        ),
+        (OID, vec![format!("0x{OID}"), format!("\\x{OID}")]),
+        (
+            V7,
+            vec![
+                format!("0x{}", V7.replace('-', "")),
+                format!("X'{}'", V7.replace('-', "")),
+                format!(r#"{{"$binary": {{"base64": "{v7}", "subType": "04"}}}}"#),
+                format!(r#"{{"$type":"4","$binary":"{v7}"}}"#),
+                format!(r#"BinData(4,"{v7}")"#),
+                format!("Binary.createFromBase64('{v7}', 4)"),
+                format!("HexData(4, '{}')", V7.replace('-', "")),
+            ],
+        ),
+    ] {
+        for text in spellings {
+            assert_eq!(Inspector::new().read(&text).unwrap()[0].id().to_string(), id, "{text}");
+        }
+    }
+    assert_eq!(
+        inspect("<#175928847299117063>").iter().map(|one| one.kind()).collect::<Vec<_>>(),
+        ["discord"]
+    );
+}
+
+#[test]
+fn only_a_rounded_number_is_said_to_have_lost_digits() {
+    let fault =
+        |text: &str| format!("{:#}", Inspector::new().kind(Layout::DISCORD.into()).read(text).unwrap_err());
+    for text in ["1.7592884729911706e17", "1,75929E+17", "175928847299117056.0", "175928847299117000,00"] {
+        assert!(fault(text).contains("lost"), "{text}");
+    }
+    for text in
+        ["175928847299117063,5", "175928847299117063,175928847299117064", "1.5", "1.000", "1e3", "12,34,5"]
+    {
+        assert!(fault(text).contains("only the digits"), "{text}");
+    }
+    assert!(
+        fault("175928847299117063-175928847299117064").contains("175928847299117063, 175928847299117064")
+    );
+}
+
+#[test]
+fn a_serial_number_gets_no_time_from_an_epoch() {
+    for (kind, id) in
+        [("twitter", "20"), ("twitter", "29700859247"), ("mastodon", "4000000"), ("instagram", "2")]
+    {
+        let reading = crate::read_as(kind, id);
+        assert_eq!((reading.kind(), reading.time(), reading.notes().len()), ("ticket", None, 1));
+    }
+    // Test data may begin at this epoch.
+    let reading = crate::read_as("js53", "20");
+    assert!(reading.time() == Some(at("2025-01-01")) && reading.notes()[0].contains("serial number"));
+}
+
+#[test]
+fn bytes_are_read_in_the_stated_order_and_never_in_a_guessed_one() {
+    const V1: &str = "c232ab00-9414-11ec-b3c8-9f6bdeced846";
+    for (form, text) in [
+        (Form::MysqlSwap, "11ec9414-c232-ab00-b3c8-9f6bdeced846"),
+        (Form::GuidBytes, "0x00AB32C21494EC11B3C89F6BDECED846"),
+        (Form::BsonJava, r#"BinData(3,"7BEUlACrMsJG2M7ea5/Isw==")"#),
+    ] {
+        assert_eq!(Inspector::new().form(form.clone()).read(text).unwrap()[0].id().to_string(), V1);
+        let told = Inspector::new()
+            .read(text)
+            .map_or_else(|error| format!("{error:#}"), |read| read[0].notes().concat());
+        assert!(told.contains(&form.to_string()), "{told}");
+    }
+    let error = Inspector::new().form(Form::Hex).kind(Layout::DISCORD.into()).read(OID).unwrap_err();
+    assert!(error.to_string().contains("96 bits"), "{error}");
 }

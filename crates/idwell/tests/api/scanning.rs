@@ -108,6 +108,18 @@ fn a_part_of_a_longer_token_is_no_id() {
 }
 
 #[test]
+fn each_id_of_a_composite_key_is_found() {
+    for (id, joiner) in
+        [UUID, OBJECTID, SNOWFLAKE, "1748255130718123456"].iter().flat_map(|id| [(id, "-"), (id, "_")])
+    {
+        assert_eq!(found(format!("key {}.", [*id; 3].join(joiner))), [*id; 3]);
+    }
+    assert_eq!(found("Duplicate entry '42-1748255130718123456' for key"), ["1748255130718123456"]);
+    assert_eq!(found("media 2278584739065882267_25025320"), ["2278584739065882267"]);
+    assert_eq!(found("4242-1748255130718123456.tmp 123456789_2278584739065882267_n.jpg"), [""; 0]);
+}
+
+#[test]
 fn nanoseconds_are_told_from_a_tweet_by_their_key() {
     for (key, count) in [("ts=", 0), (r#""timeUnixNano":""#, 0), ("created_at: ", 0), ("tweets=", 1), ("", 1)]
     {

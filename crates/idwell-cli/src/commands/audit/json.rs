@@ -17,6 +17,7 @@ pub fn of(audit: &Audit) -> Value {
             "id": one.id.to_string(), "count": one.count, "rows": one.rows, "node": fields(&one.node),
         })),
         "rounding": audit.rounding.as_str(),
+        "may_be_rounded": audit.may_be_rounded,
         "order": audit.order.as_str(),
         "steps": audit.steps,
         "backward_steps": each(&audit.backward_steps, |one| json!({

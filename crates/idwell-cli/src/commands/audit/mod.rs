@@ -4,7 +4,6 @@ mod json;
 mod text;
 
 use idwell::Timestamp;
-use idwell::audit::Auditor;
 
 use crate::failure::{Failure, Result, Status};
 use crate::input::Prints;
@@ -48,9 +47,9 @@ fn reword(arg: clap::Arg) -> clap::Arg {
 
 impl Args {
     pub fn run(self) -> Result {
-        let IdColumn { mut table, column, kind } =
+        let IdColumn { mut table, column, cells } =
             self.ids.open(&self.table, &self.store, Prints::AfterReading)?;
-        let mut auditor = Auditor::new(kind)?;
+        let mut auditor = cells.auditor()?;
         while let Some(row) = table.next_row()? {
             auditor.push(row.cell(column))?;
         }

@@ -10,6 +10,9 @@ const NODES: usize = 10;
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
 pub fn of(audit: &Audit) -> String {
+    if audit.rows == 0 {
+        return "The table has no rows, so there is nothing to audit.\n".into();
+    }
     let rows = format!("{} of {}", counted(audit.rows, "row"), audit.kind);
     let findings = findings(audit);
     let mut text = match findings.len() as u64 {
@@ -37,7 +40,8 @@ fn findings(audit: &Audit) -> Vec<String> {
     let culprit = match audit.rounding {
         Rounding::None => None,
         Rounding::JavaScript => Some("JavaScript, or another reader of doubles,"),
-        _ => Some("A spreadsheet"),
+        Rounding::Spreadsheet => Some("A spreadsheet"),
+        _ => Some("A floating-point number, as in pandas or a DOUBLE column,"),
     };
     found.extend(culprit.map(|culprit| {
         format!(
@@ -161,6 +165,13 @@ fn remarks(audit: &Audit) -> Vec<String> {
             "All duplicates are of {}. Its clock may have gone over the same time again.",
             name(&one.node)
         ));
+    }
+    if audit.may_be_rounded {
+        remarks.push(
+            "Every ID ends in zero bits. That is usual where nodes make one ID a tick,\n    \
+             but a floating-point number leaves the same. Check that the export never held them in one."
+                .into(),
+        );
     }
     if audit.full_ticks > 0 {
         let ticks = counted(audit.full_ticks, "tick");

@@ -43,7 +43,7 @@ pub(super) struct IdInPath {
 pub(super) struct InspectParameters {
     /// Read it as this kind, layout or `pool:NAME`, plausible or not.
     r#as: Option<String>,
-    /// Put the reading nearest to this time first.
+    /// Put the reading nearest to this time, month or year first.
     near: Option<String>,
     /// Add each reading's bits.
     bits: Option<bool>,

@@ -24,6 +24,20 @@ pub(super) fn parse(text: &str, zone: &TimeZone) -> Result<Timestamp> {
     })
 }
 
+/// Reads a time that need only be near: a year or a month stands for its middle. The default zone is UTC.
+///
+/// # Errors
+/// As [`Timestamp::parse_in`].
+pub fn parse_rough_time(text: &str, zone: Option<TimeZone>) -> Result<Timestamp> {
+    let zone = &zone.unwrap_or(TimeZone::UTC);
+    let middle = match text.trim().len() {
+        4 => format!("{}-07-02", text.trim()),
+        7 => format!("{}-16", text.trim()),
+        _ => return parse(text, zone),
+    };
+    parse(&middle, zone).or_else(|_| parse(text, zone))
+}
+
 /// For a signed year, or one that jiff cannot hold whole: the 400-year cycles to add, and the same text in an earlier cycle.
 fn far_year(text: &str) -> Option<(i128, String)> {
     let hyphen = 1 + text.get(1..)?.find('-')?;

@@ -81,6 +81,16 @@ impl<'a> Resolved<'a> {
         self.layout.as_ref().map_or(self.format.name, |layout| layout.name())
     }
 
+    pub fn kind(&self) -> Kind {
+        self.layout.as_deref().map_or_else(|| self.format.kind(), |layout| layout.clone().into())
+    }
+
+    /// Whether it stands for every preset, and so names no one layout.
+    #[inline]
+    pub fn is_any_layout(&self) -> bool {
+        matches!(self.format.family, Family::AnyLayout { .. })
+    }
+
     pub fn fields(&self) -> &FieldMap {
         self.layout.as_ref().map_or(self.format.fields, |layout| &layout.field_map)
     }
@@ -151,6 +161,17 @@ impl<'a> Resolved<'a> {
             _ => None,
         };
         fault.unwrap_or_else(|| Error::id(format!("no {} has these bits", self.name())))
+    }
+
+    /// As [`reading`](Self::reading), except that a serial number from before a layout's Snowflakes gets no time.
+    #[inline]
+    pub fn reading_or_serial(&self, id: Id) -> Reading {
+        match (&self.layout, id) {
+            (Some(layout), Id::Integer(number)) if integer::is_serial(&layout.field_map, number) => {
+                Reading::new(Cow::Borrowed(&integer::SERIAL), id)
+            }
+            _ => self.reading(id),
+        }
     }
 
     /// `id`, which is of this kind, with its fields.

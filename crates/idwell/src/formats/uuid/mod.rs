@@ -14,6 +14,7 @@
 //! Nil and Max are [`Uuid::nil`] and [`Uuid::max`]. For a stated node, a v8 from a layout, or a rising run of IDs
 //! for one time, use a [`Maker`](crate::Maker).
 
+pub(crate) mod byte_order;
 pub(crate) mod fields;
 pub(crate) mod gregorian;
 mod name;

@@ -1,14 +1,16 @@
 //! What is worth saying about a UUID beyond its fields.
 
+use super::byte_order::{self, is_sound};
 use super::fields;
 use super::gregorian::MULTICAST;
 use crate::formats::common::reading::Notes;
-use crate::{Reading, Uuid};
+use crate::{Reading, Timestamp, Uuid};
 
 pub(super) fn of(reading: &Reading, notes: &mut Notes) {
     let id = Uuid::from_u128(reading.id().bits().low);
     let bytes = id.as_bytes();
     let version = fields::version(id);
+    notes.extend(reordered(id).map(Into::into));
     if matches!(version, Some(1 | 2 | 6)) && id.as_u128() as u64 & MULTICAST == 0 {
         let octets: Vec<_> = bytes[10..].iter().map(|byte| format!("{byte:02x}")).collect();
         notes.push(
@@ -37,4 +39,24 @@ pub(super) fn of(reading: &Reading, notes: &mut Notes) {
             _ => "a reserved variant, which has no version".into(),
         }),
     }
+}
+
+/// For a UUID that no generator would have made: another byte order in which it holds a likely time.
+fn reordered(id: Uuid) -> Option<String> {
+    // Nearly every UUID is sound by this date, and is spared a reading of the clock.
+    const START_OF_2026: Timestamp = Timestamp::from_unix_ms(1_767_225_600_000);
+    if is_sound(id, START_OF_2026) {
+        return None;
+    }
+    let now = Some(Timestamp::now()).filter(|&now| !is_sound(id, now))?;
+    byte_order::ALL.into_iter().find_map(|order| {
+        let undone = order.undo(id);
+        let time = super::time(undone).filter(|_| is_sound(undone, now))?;
+        Some(format!(
+            "its bytes may be in the order of {}: read from {}, it is a {} made at {time}",
+            order.used_by,
+            order.name,
+            fields::of(undone).name
+        ))
+    })
 }

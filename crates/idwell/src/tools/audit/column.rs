@@ -52,30 +52,32 @@ impl Column {
         if let Some(ceiling) = self.ceiling {
             let Some(id) = decimal(text).filter(|&id| id <= ceiling) else { return false };
             self.words.push(id);
-        } else {
-            let Some(Bits { high, low }) = self.parse(text) else { return false };
-            let words = match self.stride {
-                1 => [low as u64, 0, 0],
-                2 => [(low >> 64) as u64, low as u64, 0],
-                _ => [u64::from(high) << 32 | (low >> 96) as u64, (low >> 32) as u64, (low as u32).into()],
-            };
-            words.iter().take(self.stride).for_each(|&word| self.words.push(word));
+            self.marks.push(Mark::First);
+            return true;
         }
+        let bits = self.kind.try_parse(text, |id| bits_of(id, &mut self.prefixed));
+        bits.map(|bits| self.push_bits(bits)).is_some()
+    }
+
+    /// Adds a row for an ID of the kind, unless it has another prefix than the rest.
+    pub fn push_id(&mut self, id: &Id) -> bool {
+        bits_of(id, &mut self.prefixed).map(|bits| self.push_bits(bits)).is_some()
+    }
+
+    #[inline]
+    fn push_bits(&mut self, Bits { high, low }: Bits) {
+        let words = match self.stride {
+            1 => [low as u64, 0, 0],
+            2 => [(low >> 64) as u64, low as u64, 0],
+            _ => [u64::from(high) << 32 | (low >> 96) as u64, (low >> 32) as u64, (low as u32).into()],
+        };
+        words.iter().take(self.stride).for_each(|&word| self.words.push(word));
         self.marks.push(Mark::First);
-        true
     }
 
     pub fn push_invalid(&mut self) {
         self.words.resize(self.words.len() + self.stride, 0);
         self.marks.push(Mark::Invalid);
-    }
-
-    #[inline]
-    fn parse(&mut self, text: &str) -> Option<Bits> {
-        self.kind.try_parse(text, |id| match id {
-            Id::TypeId(id) if self.prefixed.get_or_insert(*id).prefix() != id.prefix() => None,
-            _ => Some(id.bits()),
-        })
     }
 
     #[inline(always)]
@@ -116,6 +118,14 @@ impl Column {
             let found = (start..marks.len()).chain(0..start).find(|&place| marks[place] == Mark::First);
             found.map(|place| at * part + place)
         })
+    }
+}
+
+#[inline]
+fn bits_of(id: &Id, prefixed: &mut Option<TypeId>) -> Option<Bits> {
+    match id {
+        Id::TypeId(id) if prefixed.get_or_insert(*id).prefix() != id.prefix() => None,
+        _ => Some(id.bits()),
     }
 }
 

@@ -9,6 +9,7 @@ mod order;
 mod report;
 mod rounding;
 mod spread;
+mod strays;
 
 use std::collections::BTreeMap;
 
@@ -19,13 +20,17 @@ pub use self::report::{
     Audit, BackwardStep, Duplicate, Imbalance, InvalidValue, NodeActivity, Rounding, RowOrder,
 };
 use self::rounding::Scientific;
+use self::strays::Strays;
 use crate::base::text::quoted;
 use crate::base::time::NS_PER_SECOND;
 use crate::formats::common::format::Family;
+use crate::formats::integer;
 use crate::formats::uuid::fields;
+use crate::tools::convert::Form;
+use crate::tools::inspect::Leniency;
 use crate::tools::inspect::integer::SKEW;
 use crate::tools::inspect::unwrap::unwrap;
-use crate::{Error, Inspector, Kind, Reading, Result, Timestamp, Uuid};
+use crate::{Error, Id, Inspector, Kind, Reading, Result, Timestamp, Uuid};
 
 /// The most examples in one list of a report.
 const LISTED: usize = 20;
@@ -52,6 +57,10 @@ pub struct Auditor {
     audit: Audit,
     scientific: Scientific,
     others: BTreeMap<String, u64>,
+    strays: Strays,
+    /// Reads the cells that are no bare IDs: as the kind, and failing that as whatever they are.
+    inspectors: [Inspector; 2],
+    has_form: bool,
     readings: Vec<Reading>,
 }
 
@@ -61,19 +70,31 @@ impl Auditor {
     /// # Errors
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for a pool or `snowflake`, which name no one layout.
     pub fn new(kind: Kind) -> Result<Self> {
-        let Some(resolved) =
-            kind.resolved().filter(|kind| !matches!(kind.format.family, Family::AnyLayout { .. }))
-        else {
+        let Some(resolved) = kind.resolved().filter(|kind| !kind.is_any_layout()) else {
             return Err(Error::argument(format!("{kind} does not say which layout the IDs have"))
                 .with_help("name a layout, such as twitter or discord"));
         };
+        let any = Inspector::new().leniency(Leniency::Cell);
         Ok(Self {
             audit: Audit { kind: kind.to_string(), ..Audit::default() },
             column: Column::new(resolved.into_owned()),
             scientific: Scientific::default(),
             others: BTreeMap::new(),
+            strays: Strays::default(),
+            inspectors: [any.clone().kind(kind.clone()), any],
+            has_form: false,
             readings: Vec::new(),
         })
+    }
+
+    /// Reads each value as written in `form`, such as a UUID's bytes in another order.
+    #[must_use]
+    pub fn form(self, form: Form) -> Self {
+        Self {
+            inspectors: self.inspectors.map(|inspector| inspector.form(form.clone())),
+            has_form: true,
+            ..self
+        }
     }
 
     /// Adds the next row's value. One that is no ID of the kind is counted, and is no error.
@@ -86,7 +107,7 @@ impl Auditor {
             return Err(Error::id(format!("an audit takes at most {MAX_ROWS} rows"))
                 .with_help("split the export by time"));
         }
-        if !self.column.push(cell) {
+        if self.has_form || !self.column.push(cell) {
             self.push_unusual(cell);
         }
         Ok(())
@@ -94,35 +115,43 @@ impl Auditor {
 
     #[cold]
     fn push_unusual(&mut self, cell: &str) {
-        let (bare, _) = unwrap(cell);
-        if bare.len() < cell.len() && self.column.push(bare) {
+        let [own, any] = &self.inspectors;
+        let fault = own.read_into(cell, &mut self.readings).err();
+        if fault.is_none() && self.column.push_id(&self.readings[0].id()) {
             return;
         }
         self.column.push_invalid();
         self.audit.invalid += 1;
+        let (bare, row) = (unwrap(cell).0, self.column.len());
         let is_rounded = self.column.holds_integers() && self.scientific.note(bare);
-        if !is_rounded && !bare.is_empty() && Inspector::new().read_into(bare, &mut self.readings).is_ok() {
-            let name = self.readings.first().map_or("", Reading::kind);
-            let name = if name == self.audit.kind { "typeid with another prefix" } else { name };
-            tally(&mut self.others, name);
+        if !is_rounded && !bare.is_empty() {
+            if any.read_into(cell, &mut self.readings).is_ok() {
+                let name = self.readings[0].kind();
+                tally(&mut self.others, if fault.is_none() { "typeid with another prefix" } else { name });
+                self.strays.push(self.readings[0].id(), row as u32);
+            } else if let Ok(number) = integer::parse(bare) {
+                self.strays.push(Id::Integer(number), row as u32);
+            }
         }
         if self.audit.invalid_values.len() < LISTED {
-            let reason = match self.column.kind.parse(bare) {
+            let reason = match fault {
                 _ if bare.is_empty() => "the cell is empty".into(),
-                Err(error) => error.to_string(),
-                Ok(_) => format!("{} has another prefix than the first ID", quoted(bare)),
+                Some(error) => error.to_string(),
+                None => format!("{} has another prefix than the first ID", quoted(bare)),
             };
-            self.audit.invalid_values.push(InvalidValue { row: self.column.len() as u64, reason });
+            self.audit.invalid_values.push(InvalidValue { row: row as u64, reason });
         }
     }
 
     /// The report. An ID more than a minute after `now` is in the future.
     pub fn finish(self, now: Timestamp) -> Audit {
-        let Self { mut column, mut audit, scientific, mut others, .. } = self;
+        let Self { mut column, mut audit, scientific, mut others, strays, .. } = self;
         audit.rows = column.len() as u64;
         let is_sorted = duplicates::find(&mut column, &mut audit);
+        strays.report(&mut audit);
         if column.holds_integers() {
             audit.rounding = rounding::judge(&column, scientific);
+            audit.may_be_rounded = audit.rounding == Rounding::None && rounding::could_hide(&column);
         }
         let masks = set_strangers_aside(&mut column, &mut audit, &mut others);
         audit.other_kinds = others.into_iter().collect();
@@ -180,12 +209,13 @@ fn set_strangers_aside(column: &mut Column, audit: &mut Audit, others: &mut BTre
         return Masks::new(main);
     }
     let masks = Masks::new(column.kind.fields());
-    // Keys from before a move to Snowflakes: a gulf of twelve bits or more lies between them and the rest.
-    let is_long = |row: &usize| column.head(*row) >> 44 != 0;
-    let is_timed = column.holds_integers() && masks.field_map.scale.is_some();
-    if is_timed && column.sample().filter(is_long).count() * 2 > column.sample().count() {
+    // Keys from before a move to Snowflakes, which show by the epoch or by the gulf between them and the rest.
+    if column.holds_integers() && masks.field_map.scale.is_some() {
+        let has_late_ids = column.sample().any(|row| column.head(row) >> 44 != 0);
+        let is_serial = if has_late_ids { integer::may_be_serial } else { integer::is_serial };
         for row in 0..column.len() {
-            if column.head(row) >> 32 == 0 && column.marks[row] != Mark::Invalid {
+            let id = column.head(row) as u64;
+            if id >> 40 == 0 && column.marks[row] != Mark::Invalid && is_serial(&masks.field_map, id) {
                 column.marks[row] = Mark::Stranger;
                 tally(others, "ticket");
             }

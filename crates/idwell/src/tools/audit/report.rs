@@ -20,12 +20,14 @@ pub struct Audit {
     pub invalid_values: Vec<InvalidValue>,
     /// The other kinds of ID in the column, each with its number of rows.
     pub other_kinds: Vec<(String, u64)>,
-    /// How many rows hold an ID that stood in an earlier row.
+    /// How many rows hold an ID that stood in an earlier row, whatever its kind.
     pub duplicates: u64,
     /// The first 20 IDs to repeat.
     pub duplicate_ids: Vec<Duplicate>,
     /// What has rounded the IDs. If anything has, no node is named anywhere in the report.
     pub rounding: Rounding,
+    /// Whether rounding could have happened unseen: every long ID is exactly a double, as when each sequence is 0.
+    pub may_be_rounded: bool,
     /// The order of the rows.
     pub order: RowOrder,
     /// How many times a node's clock stepped back.
@@ -139,6 +141,8 @@ pub enum Rounding {
     JavaScript,
     /// A spreadsheet, which keeps 15 digits or fewer.
     Spreadsheet,
+    /// A double, printed with all its digits, as by Python's `int(float(id))`.
+    Double,
 }
 
 impl Rounding {
@@ -148,6 +152,7 @@ impl Rounding {
             Self::None => "none",
             Self::JavaScript => "javascript",
             Self::Spreadsheet => "spreadsheet",
+            Self::Double => "double",
         }
     }
 }

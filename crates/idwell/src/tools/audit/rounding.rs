@@ -1,10 +1,13 @@
 //! Telling whether integers have lost their last digits.
 //!
-//! That an ID is exactly a double proves nothing: every ID with sequence 0 is. But a printed double is the
-//! *shortest decimal* that reads back the same, and few true IDs are that.
+//! That an ID is exactly a double proves nothing: every ID with sequence 0 is. But JavaScript prints a double as the
+//! *shortest decimal* that reads back the same, and few true IDs are that. A double that is printed in full shows
+//! by a sequence that is not 0 and yet ends in zero bits.
 
 use super::Rounding;
 use super::column::Column;
+use crate::Role;
+use crate::base::bits::ones;
 
 /// A double keeps this many digits whatever they are, and a spreadsheet no more.
 const KEPT_DIGITS: u32 = 15;
@@ -12,6 +15,8 @@ const KEPT_DIGITS: u32 = 15;
 const TELLING_DOUBLES: u64 = 1 << 55;
 /// Odds of about 2^16 to one against chance.
 const PROOF_BITS: u32 = 16;
+/// So few IDs that nothing need be said of what they have in common.
+const FEW: usize = 10;
 
 /// Cells such as `1.37635E+18`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,9 +50,12 @@ struct Evidence {
 impl Evidence {
     fn add(&mut self, id: u64, is_match: bool, bits: u32) {
         // With a round time and nothing below it, an ID ends in decimal zeros by itself.
-        if is_match && id.is_multiple_of(1024) {
-            return;
+        if !(is_match && id.is_multiple_of(1024)) {
+            self.count(is_match, bits);
         }
+    }
+
+    fn count(&mut self, is_match: bool, bits: u32) {
         self.tried += 1;
         self.matched += u32::from(is_match);
         self.bits += u32::from(is_match) * bits;
@@ -79,6 +87,36 @@ pub(super) fn judge(column: &Column, Scientific { short, long }: Scientific) -> 
     match (sheet.is_proof(), double.is_proof()) {
         (true, _) if sheet.matched * 10 >= double.matched * 9 => Rounding::Spreadsheet,
         (_, true) => Rounding::JavaScript,
+        _ if in_full(column).is_proof() => Rounding::Double,
         _ => Rounding::None,
     }
+}
+
+/// How many of an ID's low bits a double drops.
+fn dropped_bits(id: u64) -> u32 {
+    (u64::BITS - id.leading_zeros()).saturating_sub(f64::MANTISSA_DIGITS)
+}
+
+fn is_double(id: u64) -> bool {
+    id.trailing_zeros() >= dropped_bits(id)
+}
+
+/// The evidence for doubles that were printed with all their digits.
+fn in_full(column: &Column) -> Evidence {
+    let mut evidence = Evidence::default();
+    // A node number is the same in row after row, so its zero bits would be counted many times over.
+    let lowest = column.kind.fields().segments.last().filter(|segment| segment.role != Role::Node);
+    let mask = lowest.map_or(0, |segment| ones(segment.bits) as u64);
+    for id in column.sample().map(|row| column.head(row) as u64) {
+        if id >= TELLING_DOUBLES && id & mask != 0 {
+            evidence.count(is_double(id), dropped_bits(id));
+        }
+    }
+    evidence
+}
+
+/// Whether every ID is long and exactly a double, which rounding and an idle generator both leave.
+pub(super) fn could_hide(column: &Column) -> bool {
+    let mut ids = column.firsts().map(|row| column.head(row) as u64).filter(|&id| id >= TELLING_DOUBLES);
+    ids.clone().nth(FEW).is_some() && ids.all(is_double)
 }

@@ -1,12 +1,13 @@
 //! Which forms a text could be in, when nobody has said.
 
 use super::Form;
-use super::read::{SHORTCODE_LENGTH, hex_digits, read};
+use super::read::{SHORTCODE_LENGTH, hex_digits, is_base64_uuid, read};
 use crate::base::text::quoted;
 use crate::formats::integer;
+use crate::tools::inspect::Leniency;
 use crate::tools::inspect::detect::of_length;
 use crate::tools::inspect::unwrap::Label;
-use crate::{Error, Id, Kind, Result, inspect};
+use crate::{Error, Id, Inspector, Kind, Result, inspect};
 
 /// What can be said of a text's form.
 pub(super) enum Found {
@@ -21,13 +22,14 @@ pub(super) fn detect(text: &str, label: Option<Label>, target: &Form) -> Result<
     let is_hex = digits.bytes().all(|c| c.is_ascii_hexdigit());
     let is_decimal = !text.is_empty() && text.bytes().all(|c| c.is_ascii_digit());
     match label {
+        Some(Label::UuidBytes) if is_base64_uuid(text) => Ok(Found::One(Form::Base64)),
         Some(label) => one(label.format().kind()),
         None if is_hex && digits.len() == 32 => {
             let mut choices = byte_orders(Form::Hex);
             choices.extend(is_decimal.then_some((Form::Int, "a decimal number")));
             Ok(Found::Unsettled("32 hex digits do not show their byte order", choices))
         }
-        None if text.len() == 24 && text.ends_with("==") => {
+        None if is_base64_uuid(text) => {
             Ok(Found::Unsettled("base64 does not show its byte order", byte_orders(Form::Base64)))
         }
         None if is_decimal => Ok(decimal(text, target)),
@@ -38,7 +40,7 @@ pub(super) fn detect(text: &str, label: Option<Label>, target: &Form) -> Result<
         }
         None if is_shortcode(text, target) => Ok(Found::One(Form::Shortcode)),
         None => {
-            let readings = crate::Inspector::new().read(text)?;
+            let readings = Inspector::new().leniency(Leniency::Bare).read(text)?;
             kind_of(readings[0].id())
                 .map_or_else(|| Err(Error::id(format!("{} is in no known form", quoted(text)))), one)
         }
@@ -46,12 +48,9 @@ pub(super) fn detect(text: &str, label: Option<Label>, target: &Form) -> Result<
 }
 
 fn byte_orders(plain: Form) -> Vec<(Form, &'static str)> {
-    vec![
-        (plain, "the RFC's order"),
-        (Form::GuidBytes, ".NET, SQL Server"),
-        (Form::MysqlSwap, "UUID_TO_BIN(id, 1)"),
-        (Form::BsonJava, "MongoDB's legacy Java driver"),
-    ]
+    let others = [Form::GuidBytes, Form::MysqlSwap, Form::BsonJava];
+    let others = others.into_iter().filter_map(|form| form.byte_order().map(|order| (form, order.used_by)));
+    std::iter::once((plain, "the RFC's order")).chain(others).collect()
 }
 
 fn decimal(text: &str, target: &Form) -> Found {

@@ -7,6 +7,7 @@ use crate::base::text::quoted;
 use crate::base::time::scale::Scale;
 use crate::formats::TABLE;
 use crate::formats::common::format::Family;
+use crate::formats::uuid::byte_order::{self, ByteOrder};
 use crate::{Error, ErrorKind, Kind, Result};
 
 /// A way to write an ID, for a [`Converter`](crate::convert::Converter). It parses from its name, or from any [`Kind`]'s.
@@ -49,9 +50,9 @@ const NAMES: &[(&str, Form)] = &[
     ("hex", Form::Hex),
     ("int", Form::Int),
     ("base64", Form::Base64),
-    ("guid-bytes", Form::GuidBytes),
-    ("mysql-swap", Form::MysqlSwap),
-    ("bson-java", Form::BsonJava),
+    (byte_order::GUID.name, Form::GuidBytes),
+    (byte_order::MYSQL_SWAP.name, Form::MysqlSwap),
+    (byte_order::BSON_JAVA.name, Form::BsonJava),
     ("java-longs", Form::JavaLongs),
     ("shortcode", Form::Shortcode),
 ];
@@ -67,12 +68,11 @@ impl Form {
         }
     }
 
-    /// For each stored byte, its place in the RFC's order.
-    pub(super) fn byte_order(&self) -> Option<[usize; 16]> {
+    pub(super) fn byte_order(&self) -> Option<ByteOrder> {
         match self {
-            Self::GuidBytes => Some([3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15]),
-            Self::MysqlSwap => Some([6, 7, 4, 5, 0, 1, 2, 3, 8, 9, 10, 11, 12, 13, 14, 15]),
-            Self::BsonJava => Some([7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8]),
+            Self::GuidBytes => Some(byte_order::GUID),
+            Self::MysqlSwap => Some(byte_order::MYSQL_SWAP),
+            Self::BsonJava => Some(byte_order::BSON_JAVA),
             _ => None,
         }
     }

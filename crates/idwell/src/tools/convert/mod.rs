@@ -8,6 +8,7 @@ mod write;
 
 use self::detect::{Found, detect};
 pub use self::form::Form;
+pub(crate) use self::read::{SHORTCODE_LENGTH, hex_digits, is_base64_uuid, read_bits};
 use crate::base::codec::ascii;
 use crate::base::text::quoted;
 use crate::base::time::scale::Scale;

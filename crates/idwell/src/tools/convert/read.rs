@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::Form;
 use super::value::{Value, sizes, sizes_in_words};
-use crate::base::bits::WIDEST;
+use crate::base::bits::{Bits, WIDEST};
 use crate::base::text::{misspelt, quoted};
 use crate::formats::{integer, uuid};
 use crate::{Error, Result};
@@ -13,7 +13,22 @@ use crate::{Error, Result};
 pub(super) const SHORTCODE_DIGITS: &[u8; 64] =
     b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 /// The characters of a shortcode that hold the ID.
-pub(super) const SHORTCODE_LENGTH: usize = 11;
+pub(crate) const SHORTCODE_LENGTH: usize = 11;
+
+/// The bits of a text in `form`, and how many bytes they fill. A plain number has no size.
+pub(crate) fn read_bits(form: &Form, text: &str) -> Result<(Bits, Option<usize>)> {
+    // A tool that takes any 16 bytes for a UUID prints them with hyphens, whatever their order.
+    let is_bytes = *form == Form::Hex || form.byte_order().is_some();
+    if let Some(id) = uuid::decode(text.as_bytes()).filter(|_| is_bytes) {
+        return Ok((form.byte_order().map_or(id, |order| order.undo(id)).as_u128().into(), Some(16)));
+    }
+    read(form, text).map(|value| (value.bits, value.size))
+}
+
+/// Whether `text` has the shape of 16 bytes in base64.
+pub(crate) fn is_base64_uuid(text: &str) -> bool {
+    text.len() == 24 && text.ends_with("==")
+}
 
 pub(super) fn read(form: &Form, text: &str) -> Result<Value> {
     let sized = |bits| Value::new(bits, form.size());
@@ -33,18 +48,16 @@ pub(super) fn read(form: &Form, text: &str) -> Result<Value> {
             if let Some(size) = stored.size.filter(|&size| size != 16) {
                 return Err(Error::id(format!("{} has {size} bytes, and {form} has 16", quoted(text))));
             }
-            let mut bytes = [0; 16];
-            for (place, byte) in form.byte_order().into_iter().flatten().zip(stored.uuid().into_bytes()) {
-                bytes[place] = byte;
-            }
-            Ok(Value::from_bytes(&bytes))
+            let id = form.byte_order().map_or(stored.uuid(), |order| order.undo(stored.uuid()));
+            Ok(sized(id.as_u128()))
         }
     }
 }
 
-/// Without the mark that MySQL, SQL Server or PostgreSQL prints before bytes.
-pub(super) fn hex_digits(text: &str) -> &str {
-    ["0x", "0X", "\\x"].iter().find_map(|mark| text.strip_prefix(mark)).unwrap_or(text)
+/// Without the mark that MySQL, SQL Server, PostgreSQL or SQLite puts on bytes.
+pub(crate) fn hex_digits(text: &str) -> &str {
+    let marks = [("0x", ""), ("0X", ""), ("\\x", ""), ("X'", "'"), ("x'", "'")];
+    marks.iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close)).unwrap_or(text)
 }
 
 fn hex(text: &str) -> Result<Value> {

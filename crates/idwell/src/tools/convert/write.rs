@@ -38,7 +38,9 @@ pub(super) fn write(form: &Form, value: &Value, out: &mut Vec<u8>) -> Result<()>
         Form::Int => write_decimal(number, out),
         Form::GuidBytes | Form::MysqlSwap | Form::BsonJava => {
             out.extend(
-                form.byte_order().iter().flat_map(|order| hex::encode(order.map(|place| bytes[place]))),
+                form.byte_order()
+                    .iter()
+                    .flat_map(|order| hex::encode(order.places.map(|place| bytes[place]))),
             );
         }
         Form::JavaLongs => {

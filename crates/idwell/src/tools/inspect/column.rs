@@ -1,25 +1,158 @@
-//! The kind of the IDs in a column.
+//! Reading the IDs in a table's column, whose first rows tell what they are.
 
-use crate::{Error, Inspector, Kind, Reading, Result};
+use std::borrow::Cow;
 
-/// The stated kind, or else the one that most of `sample` is. UUIDs of several versions are [`Kind::Uuid`].
-///
-/// The two settings are what the caller's user sets to state a kind and to choose a column, such as `--as` and
-/// `--column`. An error's advice names them.
-///
-/// # Errors
-/// If no kind fits, or several do.
-pub fn kind_of_column(
-    sample: &[String],
-    stated: Option<Kind>,
-    kind_setting: &str,
-    column_setting: &str,
-) -> Result<Kind> {
-    let inspector = match stated {
-        Some(Kind::Snowflake) => Inspector::new().kind(Kind::Snowflake),
-        Some(kind) => return Ok(kind),
-        None => Inspector::new(),
-    };
+use super::{Leniency, stored_order};
+use crate::formats::integer;
+use crate::tools::audit::{Auditor, Rounding};
+use crate::tools::convert::Form;
+use crate::{Error, Id, Inspector, Kind, Reading, Result, Timestamp};
+
+/// What the caller's user sets to state a kind, a form and a column, such as `--as`. Advice names them.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// For the kind.
+    pub kind: &'static str,
+    /// For the form.
+    pub form: &'static str,
+    /// For the column.
+    pub column: &'static str,
+}
+
+/// The time, or another field, of a column's IDs.
+#[derive(Clone, Debug)]
+pub struct NewField {
+    /// Its name.
+    pub name: String,
+    /// Its width in bits. None for the time.
+    pub bits: Option<u32>,
+    /// The length of its longest text in the sample.
+    pub length: usize,
+}
+
+/// Reads the cells of one column.
+#[derive(Debug)]
+pub struct IdCells {
+    kind: Kind,
+    form: Option<Form>,
+    inspector: Inspector,
+    readings: Vec<Reading>,
+    /// Whether the sample has Snowflakes from long after the epoch, beside which a small number is a serial one.
+    has_late_ids: bool,
+    serials: u64,
+    doubtful: u64,
+}
+
+impl IdCells {
+    /// Reads cells as the `stated` kind, or else as the one that most of `sample` is.
+    ///
+    /// # Errors
+    /// If no kind fits or several do, and if the sample's UUIDs seem to be in a byte order that is not stated.
+    pub fn new(
+        sample: &[String],
+        stated: Option<Kind>,
+        form: Option<Form>,
+        settings: Settings,
+    ) -> Result<Self> {
+        if form.is_none()
+            && stated.as_ref().is_none_or(Kind::is_uuid)
+            && let Some(order) = stored_order::likely(sample, Timestamp::now())
+        {
+            let setting = settings.form;
+            return Err(Error::argument(format!(
+                "the UUIDs seem to be in the byte order of {}",
+                order.used_by
+            ))
+            .with_help(format!(
+                "pass {setting} {}, or {setting} hex to read them as they stand",
+                order.name
+            )));
+        }
+        let inspector = form.iter().cloned().fold(Inspector::new().leniency(Leniency::Cell), Inspector::form);
+        let kind = match stated {
+            Some(Kind::Snowflake) => commonest(sample, &inspector.clone().kind(Kind::Snowflake), settings)?,
+            Some(kind) => kind,
+            None => commonest(sample, &inspector, settings)?,
+        };
+        let inspector = inspector.kind(kind.clone());
+        let is_late = |reading: Reading| matches!(reading.id(), Id::Integer(id) if id >> 44 != 0);
+        let has_late_ids = sample.iter().flat_map(|cell| inspector.read(cell)).flatten().any(is_late);
+        Ok(Self { kind, form, inspector, readings: Vec::new(), has_late_ids, serials: 0, doubtful: 0 })
+    }
+
+    /// An audit of such cells.
+    ///
+    /// # Errors
+    /// As [`Auditor::new`].
+    pub fn auditor(&self) -> Result<Auditor> {
+        Ok(self.form.iter().cloned().fold(Auditor::new(self.kind.clone())?, Auditor::form))
+    }
+
+    /// The time and then each field. The kind tells them, except for UUIDs, whose versions in `sample` do.
+    pub fn fields(&self, sample: &[String]) -> Vec<NewField> {
+        let mut fields = vec![NewField { name: "time".into(), bits: None, length: 0 }];
+        let blank = self.kind.resolved().map(|kind| kind.reading(kind.format.id(0.into())));
+        for reading in sample.iter().flat_map(|cell| self.inspector.read(cell)).flatten().chain(blank) {
+            fields[0].length = fields[0].length.max(reading.time_text().map_or(0, |time| time.len()));
+            for (name, value) in reading.fields() {
+                let (bits, length) = (Some(reading.field_map.bits_of(name)), value.to_string().len());
+                match fields.iter_mut().find(|field| field.name == name) {
+                    Some(field) => {
+                        (field.bits, field.length) = (field.bits.max(bits), field.length.max(length))
+                    }
+                    None => fields.push(NewField { name: name.into(), bits, length }),
+                }
+            }
+        }
+        fields
+    }
+
+    /// Whether the integers in `sample` have lost their last digits.
+    pub fn look_rounded(&self, sample: &[String]) -> bool {
+        self.auditor().is_ok_and(|mut auditor| {
+            sample.iter().all(|cell| auditor.push(cell).is_ok())
+                && auditor.finish(Timestamp::now()).rounding != Rounding::None
+        })
+    }
+
+    /// # Errors
+    /// For a cell that is no ID of the kind.
+    #[inline]
+    pub fn read(&mut self, cell: &str) -> Result<&Reading> {
+        self.inspector.read_into(cell, &mut self.readings)?;
+        let reading = &mut self.readings[0];
+        if let Id::Integer(id @ ..0x100_0000_0000) = reading.id() {
+            if integer::may_be_serial(&reading.field_map, id) {
+                if self.has_late_ids {
+                    *reading = Reading::new(Cow::Borrowed(&integer::SERIAL), reading.id());
+                } else {
+                    self.doubtful += 1;
+                }
+            }
+            self.serials += u64::from(*reading.field_map == integer::SERIAL);
+        }
+        Ok(reading)
+    }
+
+    /// How many cells were serial numbers and got no time, and how many got the epoch's time but may be such.
+    pub fn serial_numbers(&self) -> (u64, u64) {
+        (self.serials, self.doubtful)
+    }
+}
+
+/// Whether a cell is an ID, in any spelling or in an address.
+pub fn is_id(cell: &str) -> bool {
+    Inspector::new().leniency(Leniency::Cell).read(cell).is_ok()
+}
+
+/// Whether a cell is an ID and no more.
+pub fn is_bare_id(cell: &str) -> bool {
+    Inspector::new().leniency(Leniency::Bare).read(cell).is_ok()
+}
+
+/// The kind that most of `sample` is. Any UUID is [`Kind::Uuid`], since later rows may be of another version.
+fn commonest(sample: &[String], inspector: &Inspector, settings: Settings) -> Result<Kind> {
+    let Settings { kind: kind_setting, column: column_setting, .. } = settings;
     // Each kind that was seen, how many IDs fit it, and the first reading as that kind.
     let mut tally: Vec<(Kind, usize, Reading)> = Vec::new();
     let mut first_fault = None;
@@ -28,17 +161,17 @@ pub fn kind_of_column(
             .read(text)
             .or_else(|fault| unrounded(text).map_or(Err(fault), |id| inspector.read(&id)));
         for reading in readings.map_err(|fault| _ = first_fault.get_or_insert(fault)).unwrap_or_default() {
-            let Ok(kind) = reading.kind().parse() else { continue };
-            match tally.iter_mut().find(|(known, ..)| *known == kind || known.is_uuid() && kind.is_uuid()) {
-                Some((known, count, _)) => {
-                    *count += 1;
-                    if *known != kind {
-                        *known = Kind::Uuid;
-                    }
-                }
+            let Ok(kind) = reading.kind().parse::<Kind>() else { continue };
+            let kind = if kind.is_uuid() && !matches!(kind, Kind::Layout(_)) { Kind::Uuid } else { kind };
+            match tally.iter_mut().find(|(known, ..)| *known == kind) {
+                Some((_, count, _)) => *count += 1,
                 None => tally.push((kind, 1, reading)),
             }
         }
+    }
+    // Early posts have serial numbers in their addresses, and the later ones tell the layout.
+    if tally.len() > 1 {
+        tally.retain(|(kind, ..)| *kind != Kind::Ticket);
     }
     // Keep each kind with 90% of the best count, so that a few IDs from a wrong clock do not rule the true one out.
     let most = tally.iter().map(|&(_, count, _)| count).max().unwrap_or(0);
@@ -80,21 +213,16 @@ mod tests {
 
     fn detect(sample: &[&str]) -> Result<Kind> {
         let sample: Vec<_> = sample.iter().map(|&text| text.into()).collect();
-        kind_of_column(&sample, None, "KIND", "COLUMN")
+        let settings = Settings { kind: "KIND", form: "FORM", column: "COLUMN" };
+        IdCells::new(&sample, None, None, settings).map(|cells| cells.kind)
     }
 
     #[test]
     fn uuids_of_several_versions_are_one_kind() {
-        assert_eq!(detect(&[V7, V7]).unwrap(), Kind::Uuid7);
-        for other in [V4, "00000000-0000-0000-0000-000000000000", "ffffffff-ffff-ffff-ffff-ffffffffffff"] {
+        for other in [V7, V4, "00000000-0000-0000-0000-000000000000", "ffffffff-ffff-ffff-ffff-ffffffffffff"]
+        {
             assert_eq!(detect(&[V7, other]).unwrap(), Kind::Uuid, "{other}");
         }
-    }
-
-    /// `is_uuid` holds for a 122-bit layout too, so one that could be detected would be merged and lose its fields.
-    #[test]
-    fn no_layout_of_uuids_is_built_in() {
-        assert!(!Kind::built_in().any(|kind| matches!(kind, Kind::Layout(_)) && kind.is_uuid()));
     }
 
     #[test]

@@ -1,14 +1,13 @@
 //! Telling what a text may be, when nobody has said.
 
 use super::Inspector;
-use super::integer::SKEW;
 use crate::base::text::quoted;
 use crate::base::time::NS_PER_SECOND;
 use crate::formats::common::detection::{Alone, IfNumber};
 use crate::formats::common::format::Format;
 use crate::formats::integer::{SNOWFLAKE, is_number};
 use crate::formats::uuid::versions;
-use crate::formats::{TABLE, nanoid};
+use crate::formats::{TABLE, nanoid, objectid};
 use crate::{Error, Reading, Result};
 
 /// No format's text is detected at this length or more.
@@ -90,6 +89,12 @@ fn since(format: &Format) -> Option<i64> {
 
 impl Inspector {
     pub(super) fn detect(&self, text: &str, readings: &mut Vec<Reading>) -> Result<()> {
+        // An ObjectId's bytes after 0x also spell a ULID, of the year 2980.
+        if text.len() == 26
+            && text.strip_prefix("0x").is_some_and(|hex| hex.bytes().all(|c| c.is_ascii_hexdigit()))
+        {
+            return self.read_as(&(&objectid::FORMAT).into(), &text[2..], readings);
+        }
         let mut first_fault = None;
         each_candidate(text, |format| {
             let read = self.read_as(&format.into(), text, readings);
@@ -116,7 +121,7 @@ impl Inspector {
         else {
             return Ok(());
         };
-        let life = i128::from(since) * NS_PER_SECOND..self.present().unix_ns() + SKEW * NS_PER_SECOND;
+        let life = i128::from(since) * NS_PER_SECOND..self.until_ns();
         if life.contains(&time.unix_ns()) {
             return Ok(());
         }

@@ -1,23 +1,33 @@
 //! Reading IDs as people paste them.
 
+pub(crate) mod address;
 pub(crate) mod column;
 pub(crate) mod detect;
 pub(crate) mod integer;
 pub(crate) mod json;
+mod loose;
+mod stored_order;
 pub(crate) mod unwrap;
 
-use self::unwrap::unwrap;
-use crate::formats::common::format::Family;
+use self::unwrap::{Label, unwrap};
+use crate::base::time::NS_PER_SECOND;
 use crate::formats::common::resolved::Resolved;
-use crate::{Id, Kind, Reading, Result, Timestamp};
+use crate::tools::convert::Form;
+use crate::{Id, Kind, Layout, Reading, Result, Timestamp};
 
 /// Every plausible reading of `text`, the most widely used kind first: none for a text that is no ID.
+///
+/// An integer often fits several layouts, and the first is then no likelier to be right than the others. In a post's
+/// address, the site tells the layout.
 ///
 /// ```
 /// let readings = idwell::inspect("urn:uuid:017F22E2-79B0-7CC3-98C4-DC0C0C07398F");
 /// assert_eq!(readings[0].kind(), "uuid7");
 /// assert_eq!(readings[0].time().unwrap().to_string(), "2022-02-22T19:22:22Z");
 /// assert!(idwell::inspect("hello").is_empty());
+///
+/// let readings = idwell::inspect("https://discord.com/users/175928847299117063");
+/// assert_eq!((readings.len(), readings[0].kind()), (1, "discord"));
 /// ```
 pub fn inspect(text: &str) -> Vec<Reading> {
     Inspector::new().read(text).unwrap_or_default()
@@ -38,8 +48,22 @@ pub fn inspect(text: &str) -> Vec<Reading> {
 pub struct Inspector {
     /// The stated kind, or why it cannot be read.
     kind: Option<Result<Resolved<'static>>>,
+    form: Option<Form>,
     near: Option<Timestamp>,
     now: Option<Timestamp>,
+    leniency: Leniency,
+}
+
+/// How much a text may hold beside its ID.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Leniency {
+    /// Wrappers, such as quotes.
+    Bare,
+    /// Any spelling of the ID, or an address. Two cells with one reading are then one key.
+    Cell,
+    /// The other parts of a joined key too.
+    #[default]
+    Pasted,
 }
 
 impl Inspector {
@@ -49,8 +73,28 @@ impl Inspector {
     }
 
     /// Reads every text as `kind`, plausible or not. For a pool, give the kind that it issues.
+    ///
+    /// A serial number from before a site had Snowflakes, such as an early tweet's, is read as a `ticket`.
     pub fn kind(mut self, kind: Kind) -> Self {
         self.kind = Some(kind.resolve().map(Resolved::into_owned));
+        self
+    }
+
+    /// Reads every text as written in `form`, such as a UUID's bytes in another order.
+    ///
+    /// ```
+    /// let swapped = idwell::Inspector::new().form(idwell::convert::Form::MysqlSwap);
+    /// let readings = swapped.read("0x11EC9414C232AB00B3C89F6BDECED846")?;
+    /// assert_eq!(readings[0].id().to_string(), "c232ab00-9414-11ec-b3c8-9f6bdeced846");
+    /// # Ok::<(), idwell::Error>(())
+    /// ```
+    pub fn form(mut self, form: Form) -> Self {
+        self.form = Some(form);
+        self
+    }
+
+    pub(crate) fn leniency(mut self, leniency: Leniency) -> Self {
+        self.leniency = leniency;
         self
     }
 
@@ -82,10 +126,10 @@ impl Inspector {
     pub fn read_into(&self, text: &str, readings: &mut Vec<Reading>) -> Result<()> {
         readings.clear();
         let (bare, label) = unwrap(text);
-        match (&self.kind, label) {
-            (Some(kind), _) => self.read_as(kind.as_ref().map_err(Clone::clone)?, bare, readings)?,
-            (None, Some(label)) => self.read_as(&label.format().into(), bare, readings)?,
-            (None, None) => self.detect(bare, readings)?,
+        if let Some(form) = &self.form {
+            self.read_stored(form, bare, readings)?;
+        } else if let Err(fault) = self.read_bare(bare, label, readings) {
+            self.read_loose(bare, label, readings).unwrap_or(Err(fault))?;
         }
         if let Some(near) = self.near {
             let distance = |time: Timestamp| time.unix_ns().abs_diff(near.unix_ns());
@@ -98,11 +142,44 @@ impl Inspector {
         self.now.unwrap_or_else(Timestamp::now)
     }
 
+    /// Where the future begins.
+    fn until_ns(&self) -> i128 {
+        self.present().unix_ns().saturating_add(integer::SKEW * NS_PER_SECOND)
+    }
+
+    #[inline]
+    fn stated(&self) -> Result<Option<&Resolved<'static>>> {
+        self.kind.as_ref().map(|kind| kind.as_ref().map_err(Clone::clone)).transpose()
+    }
+
+    #[inline]
+    fn read_bare(&self, text: &str, label: Option<Label>, readings: &mut Vec<Reading>) -> Result<()> {
+        match (self.stated()?, label) {
+            (Some(kind), _) => self.read_as(kind, text, readings),
+            (None, Some(Label::Mention)) => {
+                self.read_as(&Kind::from(Layout::DISCORD).resolve()?, text, readings)
+            }
+            (None, Some(label)) => self.read_as(&label.format().into(), text, readings),
+            (None, None) => self.detect(text, readings),
+        }
+    }
+
+    #[inline]
     fn read_as(&self, kind: &Resolved<'_>, text: &str, readings: &mut Vec<Reading>) -> Result<()> {
-        match (kind.parse(text)?, &kind.format.family) {
-            (Id::Integer(id), Family::AnyLayout { .. }) => integer::plausible(id, self.present(), readings)?,
-            (id, _) => readings.push(kind.reading(id)),
+        self.add(kind, kind.parse(text)?, readings)
+    }
+
+    #[inline]
+    fn add(&self, kind: &Resolved<'_>, id: Id, readings: &mut Vec<Reading>) -> Result<()> {
+        match id {
+            Id::Integer(id) if kind.is_any_layout() => integer::plausible(id, self.present(), readings)?,
+            id => readings.push(kind.reading_or_serial(id)),
         }
         Ok(())
     }
+}
+
+/// Whether `readings` tell different times, so that none may be shown as the answer.
+pub fn disagree(readings: &[Reading]) -> bool {
+    readings.windows(2).any(|pair| pair[0].time() != pair[1].time())
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::formats::uuid;
+
 /// The escape character, and how loggers spell it.
 const ESCAPES: [&[u8]; 8] = [b"\x1b", b"\\u001b", b"\\u001B", b"\\x1b", b"\\033", b"#033", b"\\e", b"^["];
 /// Keys whose values only look like IDs.
@@ -19,7 +21,7 @@ pub(super) fn tail(text: &[u8], most: usize, test: impl Fn(&u8) -> bool) -> &[u8
 }
 
 #[inline]
-fn head(text: &[u8], most: usize, test: impl Fn(&u8) -> bool) -> &[u8] {
+pub(super) fn head(text: &[u8], most: usize, test: impl Fn(&u8) -> bool) -> &[u8] {
     &text[..text.iter().take(most).take_while(|c| test(c)).count()]
 }
 
@@ -78,10 +80,27 @@ fn is_hex_group(piece: &[u8]) -> bool {
     piece.len() >= 4 && piece.iter().all(u8::is_ascii_hexdigit)
 }
 
-/// Whether a UUID is the whole of its row of hex groups.
+/// Whether a UUID is the whole of its row of hex groups, or is joined to whole UUIDs.
 #[inline]
 pub(super) fn has_no_more_groups(text: &[u8], span: &Range<usize>) -> bool {
-    !neighbours(text, span, b"-").into_iter().any(is_hex_group)
+    let [before, after] = neighbours(text, span, b"-");
+    let is_uuid = |start: usize| uuid::decode(&text[start..start + span.len()]).is_some();
+    (!is_hex_group(before) || is_uuid(span.start - 1 - span.len()))
+        && (!is_hex_group(after) || is_uuid(span.end + 1))
+}
+
+/// `span` with the other parts of a composite key: up to two on each side, joined by `-` or `_`.
+#[inline]
+pub(super) fn whole_key(text: &[u8], span: &Range<usize>, is_part: impl Fn(&[u8]) -> bool) -> Range<usize> {
+    let mut whole = span.clone();
+    for _ in 0..2 {
+        let [before, after] = neighbours(text, &whole, b"-_").map(|piece| match piece {
+            [_, ..] if is_part(piece) => piece.len() + 1,
+            _ => 0,
+        });
+        whole = whole.start - before..whole.end + after;
+    }
+    whole
 }
 
 /// Whether `span` is tied to nothing but words, as in `order-…`, and is not the value of a key such as `trace_id`.

@@ -52,6 +52,11 @@ impl Scheme {
         }
     }
 
+    /// Whether all its IDs fit a JavaScript number.
+    pub fn is_narrow(&self) -> bool {
+        self.width <= f64::MANTISSA_DIGITS
+    }
+
     /// Whether `id` fits, with a time from the scheme's start until `until_ns`.
     #[inline]
     pub fn could_issue(&self, id: u64, until_ns: i128) -> bool {

@@ -1,8 +1,9 @@
 //! Finding IDs in free text.
 //!
-//! Every ID has a run of twelve letters and digits or more, which little else has. `runs` finds those, `targets`
-//! says whether one spells an ID, and `context` whether its neighbours let it stand. Each verdict depends only on
-//! a bounded stretch of its own line, so it is the same wherever the input is cut.
+//! Every ID has a run of twelve letters and digits or more, which little else has; an Instagram shortcode has the
+//! site's name before it instead. `runs` finds those, `targets` says whether one spells an ID, and `context` whether
+//! its neighbours let it stand. Each verdict depends only on a bounded stretch of its own line, so it is the same
+//! wherever the input is cut.
 
 mod context;
 mod integers;
@@ -15,7 +16,7 @@ use crate::base::codec::ascii;
 use crate::{Kind, Reading, Result, Timestamp};
 
 /// No verdict looks further than this before the start of its run.
-const BEHIND: usize = 192;
+const BEHIND: usize = 256;
 /// Nor further than this after it.
 const AHEAD: usize = 128;
 /// The most input that is held at once.
@@ -66,7 +67,7 @@ impl<'a> Hit<'a> {
         self.text
     }
 
-    /// Its readings, the most widely used kind first: at least one.
+    /// Its readings, the most widely used kind first: at least one. In a post's address, the site's alone.
     pub fn readings(&self) -> &'a [Reading] {
         self.readings
     }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 /// The last group of a UUID. `each` has this number built into its shifts.
 pub(super) const SHORTEST: usize = 12;
+/// The one shorter run that is visited. `each` has its length built in too.
+pub(super) const INSTAGRAM: &[u8] = b"instagram";
 /// More than any ID with an escape before it.
 const LONGEST: usize = 40;
 /// The starts that one block of 64 bytes settles: each needs the byte before it, and the shortest run.
@@ -18,7 +20,9 @@ pub(super) fn each(text: &[u8], starts: Range<usize>, mut visit: impl FnMut(Rang
         let one = alphanumerics(block);
         let two = one & one >> 1;
         let four = two & two >> 2;
-        let mut long = four & four >> 4 & four >> 8 & !(one << 1) & !1;
+        let eight = four & four >> 4;
+        let just_nine = eight & one >> 8 & !(one >> 9) & ((2 << STEP) - 1);
+        let mut long = (eight & four >> 8 | just_nine) & !(one << 1) & !1;
         while long != 0 {
             let start = before + long.trailing_zeros() as usize;
             long &= long - 1;
@@ -26,6 +30,12 @@ pub(super) fn each(text: &[u8], starts: Range<usize>, mut visit: impl FnMut(Rang
                 return;
             }
             let Some(block) = text[start..].first_chunk() else { return };
+            if just_nine >> (start - before) & 1 == 1 {
+                if block.starts_with(INSTAGRAM) {
+                    visit(start..start + INSTAGRAM.len());
+                }
+                continue;
+            }
             let length = alphanumerics(block).trailing_ones() as usize;
             if length <= LONGEST {
                 visit(start..start + length);

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use super::context;
 use super::integers::{Present, Scheme};
-use super::runs::SHORTEST;
+use super::runs::{INSTAGRAM, SHORTEST};
+use super::{AHEAD, BEHIND, context};
 use crate::base::codec::ascii;
 use crate::formats::common::detection::{InText, Token, WordRule};
 use crate::formats::common::format::Format;
 use crate::formats::common::resolved::Resolved;
 use crate::formats::uuid::{self, versions};
 use crate::formats::{TABLE, typeid};
+use crate::tools::inspect::address::{self, Site};
 use crate::{Error, Id, Kind, Reading, Result, TypeId};
 
 /// What is looked for.
@@ -19,8 +20,8 @@ pub(super) struct Targets {
     uuids: Option<Resolved<'static>>,
     integers: Vec<Scheme>,
     words: Vec<(&'static Format, &'static WordRule)>,
-    /// Whether the caller named one kind.
-    is_stated: bool,
+    /// The one kind that the caller named.
+    stated: Option<Resolved<'static>>,
 }
 
 type Span = Range<usize>;
@@ -32,23 +33,23 @@ fn word_of(format: &'static Format) -> Option<(&'static Format, &'static WordRul
 impl Targets {
     pub fn any() -> Self {
         let words = TABLE.iter().copied().filter_map(word_of).collect();
-        Self { uuids: Some((&versions::ANY).into()), integers: Scheme::presets(), words, is_stated: false }
+        Self { uuids: Some((&versions::ANY).into()), integers: Scheme::presets(), words, stated: None }
     }
 
     pub fn of(kind: &Kind) -> Result<Self> {
-        let resolved = kind.resolve()?;
+        let resolved = kind.resolve()?.into_owned();
         let format = resolved.format;
         let integers = match (&format.in_text, resolved.read_as()) {
             (InText::Never, _) => {
-                return Err(Error::argument(format!("a {kind} cannot be told from other text"))
+                return Err(Error::argument(format!("{kind} IDs cannot be told from other text"))
                     .with_help("pick them out by their place in the line, and inspect them"));
             }
             (InText::Digits, None) => Scheme::presets(),
             (InText::Digits | InText::Word(_), Some(layout)) => vec![Scheme::of(layout)],
             (InText::Hyphenated, _) | (InText::Word(_), None) => Vec::new(),
         };
-        let uuids = matches!(format.in_text, InText::Hyphenated).then(|| resolved.into_owned());
-        Ok(Self { uuids, integers, words: word_of(format).into_iter().collect(), is_stated: true })
+        let uuids = matches!(format.in_text, InText::Hyphenated).then(|| resolved.clone());
+        Ok(Self { uuids, integers, words: word_of(format).into_iter().collect(), stated: Some(resolved) })
     }
 
     /// Where the ID that ends with `run` lies, if there is one. Its readings are added.
@@ -60,6 +61,9 @@ impl Targets {
         present: Present,
         readings: &mut Vec<Reading>,
     ) -> Option<Span> {
+        if run.len() == INSTAGRAM.len() {
+            return self.shortcode(text, run, present, readings);
+        }
         if run.len() == SHORTEST
             && let Some(span) = self.uuid(text, run.end, readings)
         {
@@ -99,38 +103,103 @@ impl Targets {
         readings: &mut Vec<Reading>,
     ) -> Option<Span> {
         let token = &text[span.clone()];
-        if token.iter().all(u8::is_ascii_digit) {
-            self.integer(text, &span, present, readings);
+        if let Some(site) = site_before(text, &span) {
+            match self.wants(site).then(|| site.read(ascii(token), present.until_ns)) {
+                Some(Ok(reading)) => {
+                    readings.push(reading);
+                    return Some(span);
+                }
+                _ if site.is_certain() => return None,
+                _ => {}
+            }
+        }
+        let whole = if token.iter().all(u8::is_ascii_digit) {
+            self.integer(text, &span, present, readings)
         } else {
             span.start = self.word(text, &span, present, readings);
-        }
-        let stands = !readings.is_empty() && context::stands_apart(text, &span);
+            let is_twin = |part: &[u8]| {
+                let part =
+                    Token { bytes: part, is_asked_for: self.stated.is_some(), until_ns: present.until_ns };
+                let reads = |rule: &WordRule| rule.length == part.bytes.len() && (rule.read)(part).is_some();
+                part.bytes.len() == token.len() && self.words.iter().any(|(_, rule)| reads(rule))
+            };
+            (!readings.is_empty()).then(|| context::whole_key(text, &span, is_twin))
+        };
+        let stands = !readings.is_empty() && whole.is_some_and(|whole| context::stands_apart(text, &whole));
         if !stands {
             readings.clear();
         }
         stands.then_some(span)
     }
 
-    fn integer(&self, text: &[u8], span: &Span, present: Present, readings: &mut Vec<Reading>) {
-        let digits = &text[span.clone()];
-        let Ok(id) = ascii(digits).parse::<u64>() else { return };
-        // Nanoseconds since 1970 are also Twitter's IDs of recent years, so only a key tells them apart.
-        if digits[0] == b'0'
-            || [1, 1_000, 1_000_000].into_iter().any(|unit| present.is_unix_time(id, unit))
-            || !context::is_bare_integer(text, span)
-            || present.is_unix_time(id, 1_000_000_000) && context::has_time_key(text, span.start)
+    fn wants(&self, site: &Site) -> bool {
+        let is_any_integer =
+            |kind: &Resolved<'_>| kind.is_any_layout() && matches!(site.kind.parse(), Ok(Kind::Layout(_)));
+        self.stated.as_ref().is_none_or(|kind| kind.name() == site.kind || is_any_integer(kind))
+    }
+
+    /// The post in the address whose host holds `run`, Instagram's name.
+    #[cold]
+    fn shortcode(
+        &self,
+        text: &[u8],
+        run: Span,
+        present: Present,
+        readings: &mut Vec<Reading>,
+    ) -> Option<Span> {
+        let start = run.end + ".com".len();
+        let is_host = text[run.end..].starts_with(b".com/") && text[run.start - 1] != b'-';
+        let in_path = |c: &u8| c.is_ascii_alphanumeric() || b"/._-".contains(c);
+        let path = ascii(context::head(&text[start..], AHEAD - (start - run.start), in_path));
+        let code = address::shortcode_in(path).filter(|_| is_host && self.wants(&address::INSTAGRAM))?;
+        let id = address::media_id(&path[code.clone()]).ok()?;
+        readings.push(address::INSTAGRAM.read(&id, present.until_ns).ok()?);
+        Some(start + code.start..start + code.end)
+    }
+
+    /// Reads a run of digits. Returns the composite key that it is a part of, or else its own span.
+    fn integer(
+        &self,
+        text: &[u8],
+        span: &Span,
+        present: Present,
+        readings: &mut Vec<Reading>,
+    ) -> Option<Span> {
+        let number =
+            |digits: &[u8]| ascii(digits).parse::<u64>().ok().filter(|_| digits[0] != b'0' || digits == b"0");
+        let id = number(&text[span.clone()])?;
+        // The IDs of a narrow layout, such as yitter's, grow into the range of Unix microseconds. They count if the
+        // caller named that layout, and a time's key is then what rules one out.
+        let is_narrow = matches!(&self.integers[..], [only] if only.is_narrow());
+        let is_microseconds = present.is_unix_time(id, 1_000_000);
+        if [1, 1_000].into_iter().any(|unit| present.is_unix_time(id, unit)) || is_microseconds && !is_narrow
         {
-            return;
+            return None;
+        }
+        // Nanoseconds since 1970 are also Twitter's IDs of recent years, so only the setting tells them apart. They
+        // are often joined to a date or a process number, but not in the quotes in which a database prints a key.
+        let may_be_time = is_microseconds || present.is_unix_time(id, 1_000_000_000);
+        let mut whole = context::whole_key(text, span, |part| number(part).is_some());
+        if may_be_time && [text[whole.start - 1], text[whole.end]] != [b'\''; 2] {
+            whole = context::whole_key(text, span, |part| number(part).is_some_and(|id| id >> 53 != 0));
+        }
+        if !context::is_bare_integer(text, &whole) || may_be_time && context::has_time_key(text, whole.start)
+        {
+            return None;
         }
         let schemes = self.integers.iter().filter(|scheme| scheme.could_issue(id, present.until_ns));
         readings.extend(schemes.map(|scheme| scheme.reading(Id::Integer(id))));
+        Some(whole)
     }
 
     /// Reads a run that has a letter as each format of its length. Returns the ID's start, which a prefix moves.
     #[inline]
     fn word(&self, text: &[u8], span: &Span, present: Present, readings: &mut Vec<Reading>) -> usize {
-        let token =
-            Token { bytes: &text[span.clone()], is_asked_for: self.is_stated, until_ns: present.until_ns };
+        let token = Token {
+            bytes: &text[span.clone()],
+            is_asked_for: self.stated.is_some(),
+            until_ns: present.until_ns,
+        };
         for (format, rule) in self.words.iter().filter(|(_, rule)| rule.length == span.len()) {
             let Some(id) = (rule.read)(token) else { continue };
             if rule.resembles_base64 && context::may_be_base64(text, span) {
@@ -160,4 +229,16 @@ fn with_prefix_before(text: &[u8], start: usize, suffix: TypeId) -> Option<TypeI
         && !prefix.starts_with(b"_")
         && !prefix.ends_with(b"_");
     is_valid.then(|| TypeId::new(ascii(prefix), suffix.uuid()).ok())?
+}
+
+/// The site in whose address the run at `span` is an ID.
+#[inline]
+fn site_before(text: &[u8], span: &Span) -> Option<&'static Site> {
+    let (before, word) = (&text[..span.start], &text[span.clone()]);
+    if !address::may_be_id(word) || matches!(before, [.., b' ' | b'"' | b'\n'] | [.., b'"', b':']) {
+        return None;
+    }
+    let before = context::tail(before, BEHIND, address::is_address_byte);
+    let is_plain_cell = !before.iter().any(|c| b"/%".contains(c)) && !before.windows(4).any(|w| w == b":li:");
+    if is_plain_cell { None } else { address::site_before(&address::unescape(before), ascii(word)) }
 }
