@@ -28,6 +28,7 @@
 //! if a running process finds its reservation gone, or always if it is [strict](PoolOptions::strict), until it is
 //! [advanced](Connection::advance_with).
 
+mod bare_name;
 mod connection;
 mod fence;
 #[cfg(fuzzing)]

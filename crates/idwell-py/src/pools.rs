@@ -4,7 +4,7 @@ use std::pin::Pin;
 use std::sync::{Mutex, PoisonError};
 use std::task::{Context, Poll, Waker};
 
-use idwell::{Id64, Kind};
+use idwell::Id64;
 use idwell_pool::{AdvanceOptions, OpenOptions, PoolCheck, PoolOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -104,7 +104,7 @@ impl Connection {
     fn open(
         &self,
         py: Python<'_>,
-        name: &str,
+        name: String,
         fields: &Bound<'_, PyDict>,
         settings: &Bound<'_, PyDict>,
     ) -> PyResult<Generator> {
@@ -122,14 +122,8 @@ impl Connection {
                 other => return Err(bad_argument(format!("there is no setting {other}"))),
             };
         }
-        // A name's meaning must not depend on which pools exist, or processes opened at different times would differ.
-        let kind = match name.parse::<Kind>() {
-            parsed if name.contains(':') => parsed.map_err(raise)?,
-            Ok(kind) if self.0.local_path().is_some() && kind.integer_layout().is_some() => kind,
-            _ => Kind::Pool(name.into()),
-        };
         let store = self.0.clone();
-        blocking(py, move || store.open_with(&kind, &options)).map(Generator)
+        blocking(py, move || store.open_bare(&name, &options)).map(Generator)
     }
 }
 

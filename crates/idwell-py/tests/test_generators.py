@@ -32,6 +32,21 @@ def test_a_layout_is_opened_with_pinned_fields(store: idwell.Connection) -> None
         assert layout.decode(flakes.generate()).fields["worker"] == 9
 
 
+@pytest.mark.parametrize("name", ["yitter", "mybatis-plus", "linkedin", "tid"])
+def test_a_pool_keeps_a_name_that_a_later_kind_has(store: idwell.Connection, name: str) -> None:
+    store.create(name, "ticket")
+    with store.open(name) as tickets:
+        assert (tickets.kind, tickets.generate()) == ("ticket", 1)
+
+
+def test_a_later_preset_is_opened_as_a_layout(store: idwell.Connection) -> None:
+    with pytest.raises(idwell.NotFound, match="Layout"):
+        store.open("yitter")
+    layout = idwell.Layout("yitter")
+    with store.open(layout, fields={"worker": 9}) as flakes:
+        assert layout.decode(flakes.generate()).fields["worker"] == 9
+
+
 def test_tickets_go_on_from_where_a_close_or_an_advance_left_them(store: idwell.Connection) -> None:
     assert [store.create("invoices", "ticket", past=999) for _ in range(2)] == [True, False]
     with store.open("invoices") as invoices:

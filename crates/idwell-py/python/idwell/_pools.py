@@ -98,7 +98,8 @@ class Connection:
     ) -> "Generator":
         """A generator for the pool `name`.
 
-        In the store "local", a layout or a preset's name needs no pool; write "pool:NAME" for a pool named like one.
+        In the store "local", a `Layout` or a layout's text needs no pool. Nor does the name of a preset that `inspect`
+        guesses, such as "twitter"; write "pool:NAME" for a pool named like one. Any other name means a pool.
         """
         settings = {"wait": wait, "spread": spread, "slots": slots, "block": block}
         return Generator(self._native.open(str(name), dict(fields or {}), settings))
