@@ -62,3 +62,11 @@ def test_a_layout_describes_itself_and_decodes(text: str) -> None:
     twin = pickle.loads(pickle.dumps(layout))
     assert {twin, eval(repr(layout))} == {layout}
     assert twin.decode(DISCORD) == layout.decode(DISCORD)
+
+
+def test_a_kind_that_is_only_read_has_text_for_its_ids() -> None:
+    [reading] = idwell.inspect("3lq2xj2q62k2r")
+    assert (reading.kind, reading.id, reading.fields) == ("tid", "3lq2xj2q62k2r", {"clock_id": 23})
+    assert idwell.inspect("cZUBJf2azzGNZ4yXWWmcFN", "shortuuid")[0].fields["clock_seq"] == 0x33C8
+    low, high = idwell.bounds("tid", "2025-05-26")
+    assert str(low) <= "3lq2xj2q62k2r" < str(high)

@@ -3,14 +3,20 @@
 //! To add one, describe it in a [`Format`] and list that here. `example.rs` is a whole format that is only read.
 
 pub(crate) mod common;
+pub(crate) mod cuid;
 #[cfg(test)]
 mod example;
 pub(crate) mod integer;
 pub(crate) mod ksuid;
 pub(crate) mod layout;
+pub(crate) mod misskey;
 pub(crate) mod nanoid;
 pub(crate) mod objectid;
+pub(crate) mod pushid;
+pub(crate) mod scru128;
+pub(crate) mod shortuuid;
 pub(crate) mod tid;
+pub(crate) mod timeflake;
 pub(crate) mod tsid;
 pub(crate) mod typeid;
 pub(crate) mod ulid;
@@ -42,7 +48,14 @@ pub(crate) static TABLE: &[&Format] = &[
     &tsid::FORMAT,
     &integer::SNOWFLAKE,
     &integer::TICKET,
+    &cuid::FORMAT,
     &tid::FORMAT,
+    &pushid::FORMAT,
+    &misskey::AID,
+    &misskey::AIDX,
+    &shortuuid::FORMAT,
+    &scru128::FORMAT,
+    &timeflake::FORMAT,
     #[cfg(test)]
     &example::FORMAT,
 ];

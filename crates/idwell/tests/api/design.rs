@@ -26,7 +26,8 @@ fn every_kind_is_explained_and_its_diagram_covers_every_bit() {
     for kind in Kind::built_in().chain(extremes.iter().chain([&wide_node]).map(|text| text.parse().unwrap()))
     {
         let about = Explanation::of(&kind).unwrap().with_count(u128::MAX);
-        let last = about.bits().max(64) - 1;
+        // An aid is the one kind that is short and no integer.
+        let last = about.bits().max(if about.kind() == "aid" { 0 } else { 64 }) - 1;
         let diagram = about.mermaid();
         assert!(diagram.lines().last().unwrap().contains(&format!("{last}: ")), "{diagram}");
         assert_eq!(about.begins().is_some(), about.reveals().iter().any(|fact| fact.starts_with("when")));

@@ -23,6 +23,16 @@ impl Alphabet {
         Self { digits, values, in_words }
     }
 
+    /// The same lower-case alphabet, but it reads upper case too.
+    pub const fn in_either_case(&self, in_words: &'static str) -> Self {
+        let (mut values, mut c) = (self.values, b'a');
+        while c <= b'z' {
+            values[c.to_ascii_uppercase() as usize] = values[c as usize];
+            c += 1;
+        }
+        Self { digits: self.digits, values, in_words }
+    }
+
     fn has(&self, c: u8) -> bool {
         self.values[usize::from(c)] != STRAY
     }

@@ -48,12 +48,14 @@ pub struct Segment {
     pub(crate) shift: u32,
     /// Whether a reading lists the field. Time has a place of its own, and some bits mean nothing to a reader.
     pub(crate) listed: bool,
+    /// The greatest value, for a field that does not use all that its bits can hold.
+    pub(crate) limit: Option<u64>,
 }
 
 impl Segment {
     pub(crate) const fn new(name: &'static str, role: Role, bits: u32) -> Self {
         let listed = !matches!(role, Role::Time | Role::Fixed);
-        Self { name: Cow::Borrowed(name), role, bits, shift: 0, listed }
+        Self { name: Cow::Borrowed(name), role, bits, shift: 0, listed, limit: None }
     }
 
     pub(crate) const fn time(bits: u32) -> Self {
@@ -68,6 +70,16 @@ impl Segment {
     pub(crate) const fn unlisted(mut self) -> Self {
         self.listed = false;
         self
+    }
+
+    pub(crate) const fn up_to(mut self, limit: u64) -> Self {
+        self.limit = Some(limit);
+        self
+    }
+
+    /// The greatest value of the run.
+    pub(crate) fn last(&self) -> u128 {
+        self.limit.map_or(ones(self.bits), u128::from)
     }
 
     /// The name of the field that these bits belong to.
@@ -177,10 +189,17 @@ impl FieldMap {
         Some(self.scale?.time_of(self.join(id, |segment| segment.role == Role::Time)? as i128))
     }
 
+    /// The greatest value of the time field.
+    pub fn last_tick(&self) -> u64 {
+        let limit =
+            self.segments.iter().find(|segment| segment.role == Role::Time).and_then(|time| time.limit);
+        limit.unwrap_or_else(|| ones(self.bits_of("time")) as u64)
+    }
+
     /// The value of the time field for `time`.
     pub fn tick_at(&self, time: Timestamp) -> Result<u64> {
         let scale = self.scale.ok_or_else(|| Error::argument(format!("{} holds no time", self.name)))?;
-        let last = ones(self.bits_of("time")) as u64;
+        let last = self.last_tick();
         u64::try_from(scale.wide_tick_of(time)).ok().filter(|&tick| tick <= last).ok_or_else(|| {
             let (name, first, last) = (&self.name, scale.epoch(), scale.time_of(last));
             Error::argument(format!("{name} cannot hold {time}: its times run from {first} to {last}"))

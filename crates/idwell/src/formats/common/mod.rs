@@ -1,5 +1,6 @@
 //! What the formats share: how one is described, and the types that stand for any of them.
 
+pub(crate) mod base36;
 pub(crate) mod detection;
 pub(crate) mod fields;
 pub(crate) mod format;

@@ -56,6 +56,8 @@ pub(crate) enum Chance {
     Random { made: &'static str },
     /// So many random bits, which are kept in other fields.
     RandomBits { bits: u32, made: &'static str },
+    /// One of so many equally likely values, which are no power of two.
+    Among { values: u64, made: &'static str },
     /// The bits of its random fields, within one millisecond. idwell keeps a counter in the highest of them.
     Counted,
 }

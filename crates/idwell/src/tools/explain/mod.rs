@@ -12,6 +12,7 @@ pub use self::odds::Odds;
 pub use self::verdict::{Answer, Verdict};
 use crate::formats::common::fields::{FieldMap, Role};
 use crate::formats::common::format::Format;
+use crate::formats::common::making::Making;
 use crate::formats::common::traits::Traits;
 use crate::{Kind, Layout, Result, Segment, Timestamp};
 
@@ -71,7 +72,8 @@ impl Explanation {
 
     /// The runs of bits from the top down. An integer is filled to 64 bits by a first run named `unused`.
     pub fn segments(&self) -> impl Iterator<Item = Segment> {
-        let unused = Segment::new("unused", Role::Fixed, 64_u32.saturating_sub(self.bits()));
+        let unused =
+            Segment::new("unused", Role::Fixed, if self.is_integer() { 64 - self.bits() } else { 0 });
         std::iter::once(unused)
             .filter(|unused| unused.bits > 0)
             .chain(self.field_map.segments.iter().cloned())
@@ -86,7 +88,7 @@ impl Explanation {
     pub fn ends(&self) -> Option<Timestamp> {
         match &self.layout {
             Some(layout) => Some(layout.ends()),
-            None => self.field_map.time(self.field_map.pack(|_| u128::MAX)),
+            None => self.field_map.time(self.field_map.pack(|segment| segment.last() << segment.shift)),
         }
     }
 
@@ -97,8 +99,8 @@ impl Explanation {
 
     /// How many nodes the IDs tell apart. None for a kind that has no need of them.
     pub fn nodes(&self) -> Option<u128> {
-        let bits = self.bits_for(Role::Node);
-        (bits > 0 || self.has_sequence_for_each_tick()).then(|| 1 << bits)
+        (self.bits_for(Role::Node) > 0 || self.has_sequence_for_each_tick())
+            .then(|| self.values_of(Role::Node))
     }
 
     /// The most IDs that one node can make in a second. None where the format sets no limit.
@@ -106,8 +108,8 @@ impl Explanation {
         if !self.has_sequence_for_each_tick() && !self.traits().is_one_per_tick {
             return None;
         }
-        let bits = if self.traits().is_one_per_tick { 0 } else { self.bits_for(Role::Sequence) };
-        Some((1_u128 << bits) as f64 * 1e9 / self.tick()?.as_nanos() as f64)
+        let each_tick = if self.traits().is_one_per_tick { 1 } else { self.values_of(Role::Sequence) };
+        Some(each_tick as f64 * 1e9 / self.tick()?.as_nanos() as f64)
     }
 
     /// What anyone who sees an ID can learn from it, in words.
@@ -117,7 +119,10 @@ impl Explanation {
 
     /// Why the kind cannot be generated now, if it cannot.
     pub fn obstacle(&self) -> Option<String> {
-        notes::obstacle(self.layout.as_ref()?)
+        match self.format.making {
+            Making::Never => Some(format!("{} can be read but not generated", self.kind())),
+            _ => notes::obstacle(self.layout.as_ref()?),
+        }
     }
 
     /// Whether the IDs fit a signed `bigint`, and a `javascript` number.
@@ -158,12 +163,21 @@ impl Explanation {
         self.having(role).map(Segment::bits).sum()
     }
 
+    /// How many values the fields of `role` have together. They must be narrower than 128 bits.
+    fn values_of(&self, role: Role) -> u128 {
+        self.having(role).map(|segment| segment.last() + 1).product()
+    }
+
     fn has_sequence_for_each_tick(&self) -> bool {
         self.field_map.scale.is_some() && self.bits_for(Role::Sequence) > 0
     }
 
     fn is_integer(&self) -> bool {
-        self.bits() <= 64
+        self.bits() <= 64 && !self.is_only_text()
+    }
+
+    fn is_only_text(&self) -> bool {
+        self.format.bytes.is_none()
     }
 
     /// When an ID first has one of its `top` highest bits set. The time must be its first field.

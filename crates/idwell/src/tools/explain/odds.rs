@@ -20,8 +20,8 @@ pub struct Odds {
 impl Odds {
     pub(super) fn new(about: &Explanation, count: u128) -> Self {
         let is_leased = about.layout.as_ref().is_some_and(|layout| IntegerLayout::new(layout).is_ok());
-        let (probability, assumption) = match chance_bits(about).filter(|_| !is_leased) {
-            Some((bits, assumption)) => (birthday(count, bits), assumption),
+        let (probability, assumption) = match chances(about).filter(|_| !is_leased) {
+            Some((values, assumption)) => (birthday(count, values), assumption),
             None => (0.0, "all come from one pool, which fails before it would repeat an ID".into()),
         };
         Self { count, probability, assumption }
@@ -43,11 +43,14 @@ impl Odds {
     }
 }
 
-/// How many bits chance alone keeps apart, and when. None where nothing is left to chance.
-fn chance_bits(about: &Explanation) -> Option<(u32, String)> {
+/// Among how many values chance alone chooses, and when. None where nothing is left to chance.
+fn chances(about: &Explanation) -> Option<(f64, String)> {
     let random = about.bits_for(Role::Random);
-    Some(match about.traits().chance {
+    let (bits, assumption) = match about.traits().chance {
         Chance::Reserved => return None,
+        Chance::Among { values, made } => {
+            return Some((values as f64, format!("{made}, with {values} values to draw from")));
+        }
         Chance::Stated { bits, assumption } => (bits, assumption.into()),
         Chance::Random { made } => (random, format!("{made}, with {random} random bits")),
         Chance::RandomBits { bits, made } => (bits, format!("{made}, with {bits} random bits")),
@@ -56,18 +59,19 @@ fn chance_bits(about: &Explanation) -> Option<(u32, String)> {
             let room = "idwell keeps one bit as room for its counter, which doubles small odds";
             (random, format!("{made}, with {random} random bits; {room}"))
         }
-    })
+    };
+    Some((2_f64.powi(bits as i32), assumption))
 }
 
-/// The chance of a repeat among `count` even draws from 2^`bits` values.
-fn birthday(count: u128, bits: u32) -> f64 {
+/// The chance of a repeat among `count` even draws from so many `values`.
+fn birthday(count: u128, values: f64) -> f64 {
     if count < 2 {
         return 0.0;
     }
-    if 1_u128.checked_shl(bits).is_some_and(|values| count > values) {
+    let n = count as f64;
+    if n > values {
         return 1.0;
     }
-    let (n, values) = (count as f64, 2_f64.powi(bits as i32));
     // Subtracting from 1 would round small odds to 0, so the chance of no repeat is kept as a logarithm.
     let log_of_none: f64 = if count <= SUMMED {
         (1..count).map(|taken| (-(taken as f64) / values).ln_1p()).sum()

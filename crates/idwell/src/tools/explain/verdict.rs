@@ -73,6 +73,9 @@ fn until(place: Place, time: Timestamp, what: &str) -> Verdict {
 pub(super) fn fits(about: &Explanation) -> Vec<Verdict> {
     let bits = about.bits();
     let holder = |place: Place, room: u32, what: &str| {
+        if about.is_only_text() {
+            return verdict(place, Answer::No, "it is only text");
+        }
         if bits <= room || !about.is_integer() {
             let answer = if bits <= room { Answer::Yes } else { Answer::No };
             return verdict(place, answer, format!("it has {bits} bits"));
@@ -101,6 +104,10 @@ pub(super) fn sorts(about: &Explanation) -> Vec<Verdict> {
         Order::ByTime { as_text } => verdict(TEXT, Yes, *as_text),
         Order::ByTimeAsNumber => verdict(TEXT, No, "a longer number can sort before a shorter one"),
     };
+    if about.is_only_text() {
+        let others = [verdict(SQL_SERVER, Yes, "in a binary collation"), verdict(JAVA, Yes, "as a String")];
+        return [verdict(VALUE, No, "it is only text"), text].into_iter().chain(others).collect();
+    }
     let Some(top_bit) = about.outgrows(1) else { return nowhere(&Disorder::TIMELESS) };
     let mut verdicts =
         vec![verdict(VALUE, Yes, "its time comes first; order within a tick may differ"), text];

@@ -55,7 +55,7 @@ impl IdRange {
         period::check(&period)?;
         field_map.tick_at(period.start.max(scale.epoch()))?;
 
-        let ticks = 1 << field_map.bits_of("time");
+        let ticks = i128::from(field_map.last_tick()) + 1;
         let last_instant = Timestamp::from_unix_ns(period.end.unix_ns() - 1);
         let first = scale.wide_tick_of(period.start).max(0);
         let end = scale.wide_tick_of(last_instant).clamp(-1, ticks - 1) + 1;

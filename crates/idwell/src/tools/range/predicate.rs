@@ -49,12 +49,14 @@ impl Bound {
             }
             (Stored::Text, _) => Self::Text(id.to_string()),
             (Stored::Binary, Some(bytes)) => Self::Binary(bits.to_bytes()[WIDEST - bytes..].into()),
-            (Stored::Binary, None) => return Err(Error::argument(format!("a {} is only text", format.name))),
+            (Stored::Binary, None) => {
+                return Err(Error::argument(format!("{} IDs are only text", format.name)));
+            }
             (Stored::Uuid, Some(16)) => Self::Uuid(Uuid::from_u128(bits.low)),
             (Stored::Uuid | Stored::Integer, _) => {
                 let column = if stored == Stored::Uuid { "a uuid" } else { "an integer" };
                 return Err(Error::argument(format!("{column} column cannot hold an ID like {id}"))
-                    .with_help("uuid is for UUIDs, ULIDs and TypeIDs; integer is for Snowflakes and TSIDs"));
+                    .with_help("uuid is for IDs of 16 bytes, and integer for those of 8"));
             }
         })
     }
@@ -82,9 +84,11 @@ impl Predicate {
         }
         let mut bounds = comparisons(range, stored, dialect == Dialect::Sqlite)?;
         if (dialect, stored) == (Dialect::MySql, Stored::Uuid) {
-            if matches!(range.lower, Id::Ulid(_)) {
-                return Err(Error::argument("MariaDB's uuid type does not keep ULIDs in order")
-                    .with_help("keep them as text or binary"));
+            if matches!(range.lower, Id::Ulid(_) | Id::Other(_)) {
+                return Err(Error::argument(
+                    "MariaDB's uuid type does not keep ULIDs and their like in order",
+                )
+                .with_help("keep them as text or binary"));
             }
             bounds.iter_mut().for_each(avoid_refused_uuid);
         }
