@@ -6,7 +6,7 @@ use idwell::{Error, Result};
 
 use crate::Table;
 use crate::cells::{is_same_name, names_an_id, trim};
-use crate::detect::is_id;
+use crate::detect::{is_id, is_made_id};
 
 /// How many names an error lists, and how many cells of a column are tried as IDs.
 const FEW: usize = 20;
@@ -38,14 +38,18 @@ impl Table {
         if let Some(name) = stated {
             return self.column(name);
         }
-        let holds_ids = |column| {
+        let holds = |column, test: fn(&str) -> bool| {
             let cells: Vec<_> = self.sample_cells(column).take(FEW).collect();
-            2 * cells.iter().filter(|text| is_id(text) || unrounded(text).is_some()).count()
+            2 * cells.iter().filter(|text| test(text) || unrounded(text).is_some()).count()
                 >= cells.len().max(1)
         };
-        let mut likely = self.columns_where(|column| self.names.len() == 1 || holds_ids(column));
+        let mut likely = self.columns_where(|column| self.names.len() == 1 || holds(column, is_made_id));
         if likely.is_empty() {
             likely = self.columns_where(|column| names_an_id(&self.names[column]));
+        }
+        // Kinds that are only read come last, so that a new one does not change which column a script gets.
+        if likely.is_empty() {
+            likely = self.columns_where(|column| holds(column, is_id));
         }
         let is_key = |&column: &usize| ["id", "_id"].iter().any(|key| is_same_name(&self.names[column], key));
         if likely.iter().filter(|column| is_key(column)).count() == 1 {

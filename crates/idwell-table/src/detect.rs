@@ -243,3 +243,11 @@ pub fn is_id(text: &str) -> bool {
         && text.contains(|c: char| c.is_ascii_digit())
         && !idwell::inspect(value_of(text)).is_empty()
 }
+
+/// As [`is_id`], but not for a format that idwell only reads.
+pub fn is_made_id(text: &str) -> bool {
+    let is_only_read = |reading: &idwell::Reading| {
+        reading.kind().parse().is_ok_and(|kind: idwell::Kind| kind.is_only_read())
+    };
+    is_id(text) && !idwell::inspect(value_of(text)).iter().all(is_only_read)
+}
