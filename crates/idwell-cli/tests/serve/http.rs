@@ -29,6 +29,29 @@ fn every_listed_kind_is_issued_and_reads_back() {
 }
 
 #[test]
+fn a_kind_that_is_only_read_is_inspected_and_not_issued() {
+    let home = Home::new();
+    let server = Served::start(&home, "");
+    assert_eq!(server.get("/v1/inspect/-ORB73GTgypDliQyQjyo").json()["readings"][0]["kind"], "pushid");
+    create(&home, "tid ticket");
+    let refusal = server.get("/v1/ids/tid");
+    refusal.assert_problem(400, "invalid_argument");
+    assert!(refusal.json().to_string().contains("read but not generated"));
+    assert_eq!(server.get("/v1/ids/pool:tid").numbers(), [1]);
+}
+
+#[test]
+fn equal_presets_share_a_generator_under_the_first_ones_name() {
+    let home = Home::new();
+    let server = Served::start(&home, "");
+    let ids = ["hutool", "twitter", "mybatis-plus"]
+        .map(|kind| server.get(&format!("/v1/ids/{kind}?n=9")).numbers());
+    assert_rising(&ids.concat());
+    assert_eq!(server.metric(r#"ready{kind="twitter"}"#), Some(1.0));
+    assert_eq!(server.metric(r#"ready{kind="hutool"}"#), None);
+}
+
+#[test]
 fn a_pool_created_after_the_start_is_served() {
     let home = Home::new();
     let server = Served::start(&home, "");

@@ -81,6 +81,9 @@ impl Service {
         match self.free.get(&kind) {
             Some(counter) if fields.is_empty() => Ok(Source::Free(kind, counter.clone())),
             Some(_) => Err(Error::argument(format!("{kind} has no fields to pin"))),
+            None if kind.is_only_read() => {
+                Err(Error::argument(format!("{kind} can be read but not generated")))
+            }
             None => Err(Error::argument(format!(
                 "{kind} is made from a name or data, which the service does not take"
             ))),

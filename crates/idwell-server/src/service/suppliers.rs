@@ -72,6 +72,8 @@ impl Suppliers {
         if let Some(supplier) = self.find(&kind, &fields) {
             return Ok(supplier);
         }
+        // Equal presets share a generator. Its name in the metrics must not depend on which was asked for first.
+        let kind = Kind::built_in().find(|first| *first == kind).unwrap_or(kind);
         let (start, wait) = (Instant::now(), service.config.options.longest_wait());
         loop {
             // A task of its own, so that a caller who hangs up cannot leave a slot claimed and forgotten.
