@@ -10,6 +10,7 @@ mod design;
 mod generate;
 mod inspect;
 mod man;
+mod other_systems;
 mod pools;
 mod processes;
 mod range;
