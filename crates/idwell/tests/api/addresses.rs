@@ -50,7 +50,7 @@ const POSTS: [(&str, &str, &str, &[&str]); 8] = [
     (
         "instagram",
         "B-fKL9qpeab",
-        "2020-04-02T16:47:23.437Z",
+        "2020-04-02T17:28:09.646Z",
         &[
             "https://www.instagram.com/p/#/?igsh=MTc4MmM1YmI2Ng==",
             "instagram.com/a.b_c/reel/#",
@@ -60,7 +60,7 @@ const POSTS: [(&str, &str, &str, &[&str]); 8] = [
     (
         "instagram",
         "2278584739065882267",
-        "2020-04-02T16:47:23.437Z",
+        "2020-04-02T17:28:09.646Z",
         &["https://www.instagram.com/stories/a/#/"],
     ),
     (

@@ -145,9 +145,10 @@ pub fn is_id(cell: &str) -> bool {
     Inspector::new().leniency(Leniency::Cell).read(cell).is_ok()
 }
 
-/// Whether a cell is an ID and no more.
+/// Whether a cell is no more than an ID, of a kind that idwell can make too.
 pub fn is_bare_id(cell: &str) -> bool {
-    Inspector::new().leniency(Leniency::Bare).read(cell).is_ok()
+    let is_made = |reading: &Reading| !reading.id().format().kind().is_only_read();
+    Inspector::new().leniency(Leniency::Bare).read(cell).is_ok_and(|readings| readings.iter().any(is_made))
 }
 
 /// The kind that most of `sample` is. Any UUID is [`Kind::Uuid`], since later rows may be of another version.

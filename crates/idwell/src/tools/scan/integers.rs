@@ -52,9 +52,9 @@ impl Scheme {
         }
     }
 
-    /// Whether all its IDs fit a JavaScript number.
+    /// Whether so few bits lie below its time that its IDs have 16 digits at most for decades.
     pub fn is_narrow(&self) -> bool {
-        self.width <= f64::MANTISSA_DIGITS
+        self.time_shift <= 12
     }
 
     /// Whether `id` fits, with a time from the scheme's start until `until_ns`.
