@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use idwell::Result;
-use idwell_table::{Source, cannot_read};
+use idwell_table::{Input, Source, cannot_read};
 
 use crate::progress::Progress;
 
@@ -16,20 +16,25 @@ pub enum Prints {
     AfterReading,
 }
 
-/// Opens `path`, or standard input for `-`.
+/// Opens the text of `path`, or of standard input for `-`.
 pub fn open(path: &Path, prints: Prints) -> Result<Source> {
+    open_any(path, prints)?.into_text()
+}
+
+/// Opens `path`, or standard input for `-`, whatever it holds.
+pub fn open_any(path: &Path, prints: Prints) -> Result<Input> {
     if path == Path::new("-") {
-        return Source::new("standard input".into(), Box::new(io::stdin()));
+        return Ok(Input { name: "standard input".into(), bytes: Box::new(io::stdin()), file: None });
     }
     let name = path.to_string_lossy().into_owned();
     let file = File::open(path).map_err(|cause| cannot_read(&name, &cause))?;
-    match file.metadata().ok().filter(|metadata| metadata.is_file()) {
+    Ok(match file.metadata().ok().filter(|metadata| metadata.is_file()) {
         Some(metadata) => {
             let progress = Progress::of_bytes(metadata.len(), prints == Prints::WhileReading);
-            Source::new(name, Box::new(Watched(file, progress)))
+            Input { name, file: file.try_clone().ok(), bytes: Box::new(Watched(file, progress)) }
         }
-        None => Source::new(name, Box::new(file)),
-    }
+        None => Input { name, bytes: Box::new(file), file: None },
+    })
 }
 
 /// A file whose reads move a progress bar.

@@ -6,6 +6,7 @@ mod failure;
 mod input;
 mod interrupt;
 mod lines;
+mod memory;
 mod output;
 mod progress;
 mod store;
@@ -44,7 +45,7 @@ Exit status:
   0  done
   1  the data is at fault: a bad ID, or a file that cannot be read or written
   2  the call is at fault: an unknown kind or pool, or a bad flag, layout or time
-  3  the store failed or is damaged, or no ID can be issued now";
+  3  the store failed or is damaged, no ID can be issued now, or memory ran out";
 
 fn main() -> ExitCode {
     if let Err(error) = stray_url::check(std::env::args_os()) {

@@ -13,10 +13,23 @@ pub struct ReadOptions {
     pub header_line: Option<NonZeroUsize>,
     /// Whether the first line is a row.
     pub no_header: bool,
-    /// Whether quotes are ordinary characters.
-    pub no_quotes: bool,
+    pub quotes: Quotes,
     /// Whether the cells that a short row lacks are read as empty.
     pub pad_rows: bool,
+    /// The name of the text's encoding, such as `shift_jis`.
+    pub encoding: Option<String>,
+    /// Whether all that stands before the table is kept, for [`rewrite`](crate::Table::rewrite).
+    pub keeps_everything: bool,
+}
+
+/// Whether quotes enclose cells.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Quotes {
+    /// Between commas or semicolons they do. Elsewhere they do where that is the only way to read the row.
+    #[default]
+    Detected,
+    Always,
+    Never,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,8 +38,10 @@ pub enum FileForm {
     Csv,
     /// JSON Lines, a JSON array or mongoexport.
     Json,
-    /// A table drawn by psql or mysql.
+    /// A table drawn by a database's shell.
     Aligned,
+    /// The `COPY` blocks of a plain dump of PostgreSQL's.
+    Dump,
     /// One value a line.
     List,
 }

@@ -1,10 +1,12 @@
 //! The text of a file or of standard input, however it is packed.
 
 use std::fmt;
+use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use idwell::internal::words::quoted;
 use idwell::{Error, Result};
 
 type Bytes = Box<dyn Read + Send>;
@@ -14,7 +16,7 @@ const SAVE: &str = "save the sheet as CSV, with the ID column formatted as text"
 const NOT_TEXT: [(&[u8], &str, &str); 7] = [
     (b"PK\x03\x04", "an Excel workbook (.xlsx) or another ZIP archive", SAVE),
     (b"\xd0\xcf\x11\xe0", "an Excel workbook (.xls)", SAVE),
-    (b"PAR1\x15", "a Parquet file", "export it as CSV or JSON Lines"),
+    (b"PARE\x15", "an encrypted Parquet file", "decrypt it first"),
     (b"\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK),
     (b"\xfd7zXZ", "compressed with xz", UNPACK),
     (b"BZh91AY", "compressed with bzip2", UNPACK),
@@ -30,7 +32,62 @@ pub struct Encoding {
     pub utf16: Option<fn(u16) -> [u8; 2]>,
 }
 
-/// Gzip is unpacked, a byte-order mark is dropped and UTF-16 becomes UTF-8. Other bytes stay as they are.
+/// A file or standard input, not yet looked at.
+pub struct Input {
+    /// What errors call it.
+    pub name: String,
+    pub bytes: Box<dyn Read + Send>,
+    /// Another handle on it, if it is a file that can be read in any order.
+    pub file: Option<File>,
+}
+
+pub enum Content {
+    Text(Source),
+    Parquet(File),
+}
+
+impl Input {
+    /// Reads the first few bytes to learn how they are packed. `encoding` is the text's, if the user named it.
+    pub(crate) fn into_content(self, encoding: Option<&str>) -> Result<Content> {
+        let Self { name, mut bytes, mut file } = self;
+        let unreadable = |cause| cannot_read(&name, &cause);
+        let mut head = read_head(&mut bytes).map_err(unreadable)?;
+        if head.starts_with(b"\x1f\x8b") {
+            (bytes, file) = (Box::new(Gzip(MultiGzDecoder::new(Cursor::new(head).chain(bytes)))), None);
+            head = read_head(&mut bytes).map_err(unreadable)?;
+        }
+        // A text may begin with these letters too, but not with the control byte of a page's or a footer's first field.
+        if !matches!(head[..], [b'P', b'A', b'R', b'1', 0x15, ..]) {
+            return Source::new(name, head, bytes, encoding).map(Content::Text);
+        }
+        // Parquet is read from its end.
+        let spool = || {
+            let mut copy = tempfile::tempfile().map_err(|cause| cannot_spool(&cause))?;
+            io::copy(&mut Cursor::new(head).chain(bytes), &mut copy).map_err(unreadable).map(|_| copy)
+        };
+        file.map_or_else(spool, Ok).map(Content::Parquet)
+    }
+
+    /// Its text, for a command that reads no table.
+    pub fn into_text(self) -> Result<Source> {
+        let name = self.name.clone();
+        match self.into_content(None)? {
+            Content::Text(source) => Ok(source),
+            Content::Parquet(_) => Err(Error::id(format!(
+                "{name} is a Parquet file, which only audit, annotate and backfill read"
+            ))),
+        }
+    }
+}
+
+impl fmt::Debug for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Input").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+/// Gzip is unpacked, a byte-order mark is dropped, and UTF-16 or a named encoding becomes UTF-8. Other bytes stay as
+/// they are.
 pub struct Source {
     text: Bytes,
     name: String,
@@ -38,14 +95,15 @@ pub struct Source {
 }
 
 impl Source {
-    /// Reads the first few of `bytes` to learn how they are packed. Errors call the source `name`.
-    pub fn new(name: String, mut bytes: Box<dyn Read + Send>) -> Result<Self> {
-        let unreadable = |cause| cannot_read(&name, &cause);
-        let mut head = read_head(&mut bytes).map_err(unreadable)?;
-        if head.starts_with(b"\x1f\x8b") {
-            bytes = Box::new(Gzip(MultiGzDecoder::new(Cursor::new(head).chain(bytes))));
-            head = read_head(&mut bytes).map_err(unreadable)?;
-        }
+    fn new(name: String, mut head: Vec<u8>, bytes: Bytes, label: Option<&str>) -> Result<Self> {
+        let named = label.map(|label| {
+            encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+                Error::argument(format!("there is no encoding {}", quoted(label)))
+                    .with_help("use a name such as utf-8, windows-1251, shift_jis, euc-kr or gbk")
+            })
+        });
+        // A byte-order mark is surer than a name.
+        let named = named.transpose()?.filter(|_| !head.starts_with(b"\xef\xbb\xbf"));
         if let Some((_, what, help)) = NOT_TEXT.iter().find(|(magic, ..)| head.starts_with(magic)) {
             return Err(Error::id(format!("{name} is {what}, which idwell does not read")).with_help(*help));
         }
@@ -62,8 +120,9 @@ impl Source {
             .map(|is_big| if is_big { u16::to_be_bytes as fn(_) -> _ } else { u16::to_le_bytes });
         head.splice(..mark.len(), utf16.into_iter().flat_map(|bytes_of| bytes_of(0xfeff)));
         let mut text: Bytes = Box::new(Cursor::new(head).chain(bytes));
-        if utf16.is_some() {
-            text = Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(text));
+        if utf16.is_some() || named.is_some() {
+            let named = named.filter(|_| utf16.is_none());
+            text = Box::new(DecodeReaderBytesBuilder::new().encoding(named).strip_bom(true).build(text));
         }
         Ok(Self { text, name, encoding: Encoding { mark, utf16 } })
     }
@@ -97,6 +156,11 @@ impl Read for Source {
 /// The error for a failure to open or read the source `name`.
 pub fn cannot_read(name: &str, cause: &io::Error) -> Error {
     Error::id(format!("cannot read {name}: {cause}"))
+}
+
+pub fn cannot_spool(cause: &io::Error) -> Error {
+    Error::id(format!("cannot use a temporary file: {cause}"))
+        .with_help("set TMPDIR to a folder that has room")
 }
 
 /// Reads the 8 bytes that show a compression or an encoding.

@@ -4,6 +4,7 @@
 //! the test process dies. A failure to set something up is a panic, with the server's log.
 #![cfg(unix)]
 
+pub mod hostile;
 mod allocations;
 mod certificates;
 mod clock;

@@ -91,14 +91,15 @@ impl MariaDb {
     }
 
     fn client(&self, sql: &str) -> Command {
+        let mut command = self.shell(sql);
+        command.args(["--batch", "--skip-column-names"]);
+        command
+    }
+
+    /// The `mariadb` client, set to run `sql` as root.
+    pub fn shell(&self, sql: &str) -> Command {
         let mut command = client("mariadb");
-        command.args([
-            "--no-defaults",
-            "--batch",
-            "--skip-column-names",
-            "--connect-timeout=10",
-            "--user=root",
-        ]);
+        command.args(["--no-defaults", "--connect-timeout=10", "--user=root"]);
         command.args(["--socket", &self.0[0].scratch.path("socket"), "--execute", sql]);
         command
     }

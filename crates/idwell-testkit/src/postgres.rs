@@ -76,12 +76,18 @@ impl Postgres {
 
     /// [`DATABASE`] as SQL that [`Postgres::sql`] can run.
     pub fn dump(&self) -> String {
-        let mut command = client("pg_dump");
-        command.args(["--inserts", "-U", "postgres", "-p", &self.port().to_string(), "-h"]);
-        let dump = run(command.arg(self.0[0].scratch.root()).arg(DATABASE));
+        let dump = run(self.pg_dump().arg("--inserts"));
         // A backslash begins a command for psql, which it does not take with `-c`.
         let is_sql = |line: &&str| !line.is_empty() && !line.starts_with('\\') && !line.starts_with("--");
         dump.lines().filter(is_sql).collect::<Vec<_>>().join("\n")
+    }
+
+    /// `pg_dump`, set to dump [`DATABASE`].
+    pub fn pg_dump(&self) -> Command {
+        let mut command = client("pg_dump");
+        command.args(["-d", DATABASE, "-U", "postgres", "-p", &self.port().to_string(), "-h"]);
+        command.arg(self.0[0].scratch.root());
+        command
     }
 
     /// `psql`, set to connect to `database` as the superuser.

@@ -6,7 +6,7 @@ use std::io::IsTerminal;
 use idwell::internal::columns::NewField;
 use idwell::internal::words::quoted;
 use idwell::{Error, Reading};
-use idwell_table::{Additions, Destination, NewColumn, Table};
+use idwell_table::{Additions, Destination, NewColumn, ReadOptions, Table};
 
 use crate::failure::{self, Result};
 use crate::input::Prints;
@@ -26,7 +26,7 @@ Examples:
 /// Add the time and fields of each ID to a table
 ///
 /// The table is printed in the form that it came in, with COLUMN_time and a COLUMN_FIELD for each field. It may be
-/// CSV, JSON, the output of psql or mysql, or a bare list.
+/// CSV, JSON, Parquet, a pg_dump, the output of a database's shell, or a bare list.
 ///
 /// A bad ID leaves its new cells empty and makes the exit status 1; the other rows are still annotated.
 #[derive(Debug, clap::Args)]
@@ -48,8 +48,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result {
+        let options = ReadOptions { keeps_everything: true, ..self.table.options() };
         let IdColumn { table, column: id_column, cells: mut ids } =
-            self.ids.open(&self.table, &self.store, Prints::WhileReading)?;
+            self.ids.open(&options, &self.store, Prints::WhileReading)?;
         let sample = table.sample(id_column);
         if ids.look_rounded(&sample) {
             failure::note("these IDs have lost their last digits to rounding, so trust only their times");
@@ -58,7 +59,7 @@ impl Args {
         let prefix = self.free_prefix(&table, id_column, &fields)?;
         let column = |field: &NewField| {
             let name = format!("{prefix}_{}", field.name);
-            NewColumn { width: name.len().max(field.length), name }
+            NewColumn { width: name.len().max(field.length), bits: field.bits, name }
         };
         let new = Additions {
             columns: fields.iter().map(column).collect(),

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use idwell::convert::Form;
 use idwell::internal::columns::{IdCells, Settings};
 use idwell::{Kind, Result};
-use idwell_table::Table;
+use idwell_table::{ReadOptions, Table};
 
-use super::TableFlags;
 use crate::args;
 use crate::input::Prints;
 use crate::store::StoreFlags;
@@ -18,7 +17,7 @@ const SETTINGS: Settings = Settings { kind: "--as", form: "--from", column: "--c
 pub struct IdColumnFlags {
     /// The table, or - for standard input
     file: PathBuf,
-    /// The column of IDs, by name or number [default: the one likely column]
+    /// The column of IDs, by name, number or path, such as tweet.id_str [default: the one likely column]
     #[arg(long, value_name = "NAME")]
     column: Option<String>,
     /// Read the IDs as this kind, layout or pool:NAME [default: detected]
@@ -37,9 +36,9 @@ pub struct IdColumn {
 }
 
 impl IdColumnFlags {
-    pub fn open(&self, reading: &TableFlags, store: &StoreFlags, prints: Prints) -> Result<IdColumn> {
+    pub fn open(&self, options: &ReadOptions, store: &StoreFlags, prints: Prints) -> Result<IdColumn> {
         let stated = self.kind.as_ref().map(|kind| store.resolve(kind)).transpose()?;
-        let table = reading.open(&self.file, prints, self.column.as_deref().as_slice())?;
+        let mut table = super::open(&self.file, prints, options, self.column.as_deref().as_slice())?;
         let column = table.id_column(self.column.as_deref())?;
         let cells = IdCells::new(&table.sample(column), stated, self.form.clone(), SETTINGS)?;
         Ok(IdColumn { table, column, cells })

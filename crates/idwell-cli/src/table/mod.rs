@@ -6,7 +6,7 @@ mod times;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use idwell_table::{FileForm, ReadOptions, Table};
+use idwell_table::{FileForm, Quotes, ReadOptions, Table};
 
 pub use self::id_column::{IdColumn, IdColumnFlags};
 pub use self::times::TimeFlags;
@@ -21,8 +21,10 @@ enum FormFlag {
     /// JSON Lines, a JSON array or mongoexport
     #[value(alias = "jsonl")]
     Json,
-    /// A table drawn by psql or mysql
+    /// A table drawn by psql, mysql, sqlcmd, SQLite or DuckDB
     Aligned,
+    /// The COPY blocks of pg_dump
+    Dump,
     /// One value a line
     List,
 }
@@ -45,6 +47,9 @@ pub struct TableFlags {
     /// Quotes are ordinary characters
     #[arg(long, help_heading = HEADING)]
     no_quotes: bool,
+    /// Quotes enclose cells, between tabs and pipes too
+    #[arg(long, help_heading = HEADING, conflicts_with = "no_quotes")]
+    quotes: bool,
     /// Read the cells that a short row lacks as empty
     #[arg(long, help_heading = HEADING)]
     pad_rows: bool,
@@ -60,24 +65,30 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
     }
 }
 
-impl TableFlags {
-    /// Opens `path`, or standard input for `-`, and prints the notes on what was guessed.
-    ///
-    /// `wanted` are the column names that the user gave, which help to find the header.
-    pub fn open(&self, path: &Path, prints: Prints, wanted: &[&str]) -> idwell::Result<Table> {
-        let table = Table::open(input::open(path, prints)?, &self.options(), wanted)?;
-        table.notes().iter().for_each(|note| failure::note(note));
-        Ok(table)
-    }
+/// Opens `path`, or standard input for `-`, and prints the notes on what was guessed.
+///
+/// `wanted` are the column names that the user gave, which help to find the rows.
+pub fn open(path: &Path, prints: Prints, options: &ReadOptions, wanted: &[&str]) -> idwell::Result<Table> {
+    let table = Table::open(input::open_any(path, prints)?, options, wanted)?;
+    table.notes().iter().for_each(|note| failure::note(note));
+    Ok(table)
+}
 
-    fn options(&self) -> ReadOptions {
-        let Self { format, delimiter, header_line, no_header, no_quotes, pad_rows } = *self;
+impl TableFlags {
+    pub fn options(&self) -> ReadOptions {
+        let Self { format, delimiter, header_line, no_header, no_quotes, quotes, pad_rows } = *self;
         let form = format.map(|format| match format {
             FormFlag::Csv => FileForm::Csv,
             FormFlag::Json => FileForm::Json,
             FormFlag::Aligned => FileForm::Aligned,
+            FormFlag::Dump => FileForm::Dump,
             FormFlag::List => FileForm::List,
         });
-        ReadOptions { form, delimiter, header_line, no_header, no_quotes, pad_rows }
+        let quotes = match (quotes, no_quotes) {
+            (true, _) => Quotes::Always,
+            (_, true) => Quotes::Never,
+            _ => Quotes::Detected,
+        };
+        ReadOptions { form, delimiter, header_line, no_header, quotes, pad_rows, ..ReadOptions::default() }
     }
 }

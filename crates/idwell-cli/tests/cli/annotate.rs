@@ -104,3 +104,43 @@ fn the_kind_is_detected_unless_several_layouts_fit() {
     home.feed("annotate -", expand("id\n#\n")).assert_refused(2, "--as");
     home.feed("annotate - --as discord", expand("a,b\n#,#\n")).assert_refused(2, "--column");
 }
+
+#[test]
+fn serial_numbers_get_no_time() {
+    let home = Home::new();
+    let outcome = home.feed("annotate - --as twitter", "id\n20\n27000000000\n");
+    assert_eq!(outcome.lines(), ["id,id_time,id_datacenter,id_worker,id_sequence", "20,,,,", "27000000000,,,,"]);
+    assert!(outcome.stderr.contains("serial number"), "{}", outcome.stderr);
+    assert_annotates("", "id\n20\n#\n", "id,%\n20,,,,\n#,@,1,0,7\n");
+    // Without later IDs beside it, this may be a backfill that began at the epoch.
+    assert!(home.feed("annotate - --as discord", "id\n20\n").stderr.contains("first minute"));
+}
+
+#[test]
+fn a_column_of_addresses_tells_its_layout_but_comes_after_a_key() {
+    let home = Home::new();
+    let table = expand("link,n\nhttps://discord.com/users/#,1\n");
+    assert!(home.feed("annotate -", table).lines()[1].ends_with(&expand(",1,@,1,0,7")));
+    assert_annotates("", "a,b\nhttps://x.com/a/status/#,#\n", "a,b,b_time,b_worker,b_process,b_sequence\nhttps://x.com/a/status/#,#,@,1,0,7\n");
+}
+
+#[test]
+fn uuids_in_another_byte_order_are_noticed_and_read_with_from() {
+    let home = Home::new();
+    for kind in ["v1", "v4", "v7"] {
+        let ids = home.run(&format!("gen {kind} -n 30 --seed 1 --at 2022-11-18 --over 1h")).stdout;
+        let times = |outcome: crate::support::Outcome| -> Vec<String> {
+            outcome.lines().iter().map(|line| line.split_once(',').unwrap().1.into()).collect()
+        };
+        let expected = times(home.feed("annotate -", &ids));
+        for form in ["mysql-swap", "guid-bytes", "bson-java"] {
+            let stored = home.feed(&format!("convert --to {form}"), &ids).stdout;
+            for command in ["annotate -", "audit - --as uuid"] {
+                home.feed(command, &stored).assert_refused(2, &format!("--from {form}"));
+            }
+            assert_eq!(times(home.feed(&format!("annotate - --from {form}"), &stored)), expected, "{kind} {form}");
+            assert!(home.feed(&format!("audit - --from {form}"), &stored).lines()[0].starts_with("No faults in 30"));
+            assert_eq!(home.feed("annotate - --from hex", &stored).lines().len(), 30);
+        }
+    }
+}

@@ -61,3 +61,11 @@ fn a_cells_escape_sequence_does_not_reach_the_terminal() {
     let outcome = Home::new().feed("audit - --column id --as ticket", "id\n1\n\u{1b}]0;x\u{7}\n");
     assert!(outcome.stdout.contains(r"row 2  ") && outcome.stdout.contains(r"\u{1b}"), "{outcome:?}");
 }
+
+#[test]
+fn a_move_to_another_version_past_the_sample_hides_no_duplicate() {
+    let home = Home::new();
+    let (old, new) = (home.run("gen v4 -n 1500").stdout, home.run("gen v7 -n 50").stdout);
+    let report = &home.feed("audit - --json", format!("id\n{old}{new}{}", &new[..5 * 37])).objects()[0];
+    assert_eq!(json!([report["duplicates"], report["invalid"], report["other_kinds"][0]["rows"]]), json!([5, 0, 55]));
+}

@@ -169,3 +169,44 @@ fn a_migration_is_not_written_for_a_column_number() {
     let call = "backfill - --key 1 --time 2 --to v7 --sql postgres --table users";
     Home::new().feed(call, "id,at\n1,2020-01-01\n").assert_refused(2, "name, not its number");
 }
+
+#[test]
+fn keys_are_kept_exactly_and_doubtful_ones_are_pointed_out() {
+    let home = Home::new();
+    let run = |flags: &str, key: &[u8]| {
+        let table = [b"id,at\n", key, b",2020-01-01\n"].concat();
+        home.feed(&format!("backfill - --key id --time at --to v7 {flags}"), table)
+    };
+    for (flags, written, printed, note) in [
+        ("", &b"ab "[..], "\"ab \"", "white space"),
+        ("", b"\" ab\" ", "\" ab\"", "white space"),
+        ("", b"'007", "'007", "apostrophe"),
+        ("", b"\"NULL\"", "NULL", "numbered"),
+        ("", b"=\"007\"", "007", "numbered"),
+        ("", b"\x80 caf\xe9\x92s", "€ café’s", "Windows-1252"),
+        ("--encoding shift_jis", b"\x83\x7c\x81\x5b", "ポー", "numbered"),
+    ] {
+        let outcome = run(flags, written);
+        assert_eq!(outcome.lines()[1].rsplit_once(',').unwrap().0, printed);
+        assert!(outcome.stderr.contains(note), "{printed}: {}", outcome.stderr);
+    }
+    run("", b"NULL").assert_refused(1, "may stand for a null");
+    run("", b"\x83\x7c\x81\x5b").assert_refused(1, "--encoding");
+    run("--encoding klingon", b"a").assert_refused(2, "no encoding");
+    // Where the header shows that a space follows each comma, it is no part of a key.
+    let spaced = home.feed("backfill - --key id --time at --to v7", "at, id\n2020-01-01, 7\n");
+    assert!(spaced.lines()[1].starts_with("7,"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn running_out_of_memory_ends_with_a_message_and_a_status() {
+    for command in ["audit - --as ticket --column 1", "backfill - --key 1 --time 2 --to v7"] {
+        let script = format!("yes 1,2020-01-01 | (ulimit -d 30000; exec \"$0\" {command})");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_idwell")]);
+        let output = shell.output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(3) && said.contains("error: out of memory"), "{output:?}");
+    }
+}

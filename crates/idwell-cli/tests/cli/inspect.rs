@@ -65,3 +65,21 @@ fn each_line_is_answered_before_the_next_arrives() {
     }
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn no_layout_is_put_forward_unless_something_chooses_it() {
+    let home = Home::new();
+    let heading = |line: &str| home.run(line).lines()[0].to_owned();
+    assert!(heading("inspect 175928847299117063").contains("does not say which"));
+    for chosen in ["175928847299117063 --near 2016-04", "https://discord.com/users/175928847299117063"] {
+        assert_eq!(heading(&format!("inspect {chosen}")), "175928847299117063  discord");
+    }
+    let scanned = home.feed("scan", "175928847299117063").stdout;
+    assert!(scanned.contains("one of: twitter 2012-03-03, discord 2016-04-30, "), "{scanned}");
+}
+
+#[test]
+fn each_id_of_a_composite_key_gets_a_card() {
+    let outcome = Home::new().run("inspect 175928847299117063-175928847299117064 --as discord");
+    assert_eq!(outcome.lines().iter().filter(|line| line.ends_with("  discord")).count(), 2);
+}

@@ -7,6 +7,7 @@ mod backfill;
 mod backfill_sql;
 mod convert;
 mod design;
+mod exports;
 mod generate;
 mod inspect;
 mod man;

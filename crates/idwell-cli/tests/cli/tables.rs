@@ -49,6 +49,16 @@ fn every_form_gives_the_same_rows_with_or_without_a_stated_column() {
         "{\"id\":#,\"a\":{\"id\":1}}\r\n\r\n{\"a\":\"}\\\"\"}\n{\"ID\":\"@\"}",
         "[\n {\"id\": {\"$numberLong\": \"#\"}},\n {\"id\": @}\n]\n",
         "[#, \"@\"]",
+        "{\"id\": #, \"a\": NaN, \"b\": \"NaN\"}\n{\"id\": NaN}\n{\"id\": @, \"a\": [-Infinity]}\n",
+        "var rows = [{\"id\":#}];\nwindow.YTD.a.part1 = [{\"id\":@}]",
+        // sqlcmd, as its source formats a result: by default, with -s, and with -W.
+        "Changed database context to 'shop'.\r\nnote  id                   \r\n----- ---------------------\r\n가 b      #\r\nNULL     @\r\n\r\n(2 rows affected)\r\n",
+        "note |id                   \n-----|---------------------\na    |   #\nb    |   @\n\n(2 rows affected)\n",
+        "id,note\n--,----\n#,a\n@,b\n\n(2 rows affected)\n",
+        "id note\n-- ----\n# a\n@ b\n\n(2 rows affected)\n",
+        "id\n--\n#\n@\n\n(2 Zeilen betroffen)\n",
+        // DuckDB 1.1 draws the count inside the box.
+        "┌────────────────────┬───────┐\n│         id         │   n   │\n│       int64        │ int64 │\n├────────────────────┼───────┤\n│ # │     0 │\n│ @ │     1 │\n├────────────────────┴───────┤\n│ 2 rows           2 columns │\n└────────────────────────────┘\n",
     ] {
         for flags in ["", "--column id"] {
             let outcome = read(flags, expand(form));
@@ -119,7 +129,18 @@ fn damage_is_named_with_its_line() {
         ("{\"id\":#,}\n", "not valid JSON"),
         ("{\"id\":#,\"id\":@}\n", "twice"),
         (" id\n----\n #\n(1 row)\n\n id\n----\n @\n", "a second table"),
-        ("-[ RECORD 1 ]\nid | #\n", "expanded"),
+        ("-[ RECORD 1 ]\nid | #\n-[ RECORD 3 ]\nid | @\n", "line 3: record 3 follows record 1"),
+        (" id\n----\n #\n(2 rows)\n", "line 4: the line counts 2 rows, but 1 stand"),
+        ("id|a\n#|x\n(1 row)\n@|y\n", "line 4: a second table"),
+        ("| id |\n|---|\n| # |\n\n@\n", "line 5: a second table"),
+        ("id\tnote\n#\t\"big\n@\tscreen 27\"\n", "line 2: a quote opens a cell"),
+        ("id\n\"#\n@\"\n", "--no-quotes"),
+        ("7,x\nid,note\n#,y\n", "line 1 looks like a row"),
+        ("COPY t (id) FROM stdin;\n#\n", "cut short"),
+        ("COPY t (id) FROM stdin;\n#\n\\.\n@\n", "line 4: a row stands outside"),
+        ("-- PostgreSQL database dump\nINSERT INTO t VALUES (#);\n", "no COPY block"),
+        ("-- MySQL dump 10.13\nINSERT INTO t VALUES (#);\n", "INSERT statements"),
+        ("PAR1\x15\0\0\0\0\0\0\0", "as Parquet"),
         ("\n", "the file is empty"),
         ("PK\x03\x04\x14\0\0\0", ".xlsx"),
     ] {
@@ -135,4 +156,67 @@ fn input_past_a_limit_is_refused() {
     read("", expand("id,note\n#,") + &"x".repeat(17 << 20)).assert_refused(1, "limit of 16 MiB");
     read("", "{\"id\":".repeat(129)).assert_refused(1, "limit of 128 levels");
     read("--delimiter ,", "x,".repeat(20_000)).assert_refused(1, "limit of 16384 cells");
+}
+
+fn audited_rows(flags: &str, input: &str) -> (u64, u64) {
+    let outcome = Home::new().feed(&format!("audit - --json {flags}"), expand(input));
+    let report = outcome.objects().pop().unwrap_or_else(|| panic!("{input:?}: {}", outcome.stderr));
+    (report["rows"].as_u64().unwrap(), report["duplicates"].as_u64().unwrap())
+}
+
+#[test]
+fn a_word_that_looks_like_a_name_makes_no_header() {
+    for word in ["PAID", "VOID", "ID", "id", "user_id"] {
+        for header in ["", "number,created,status\n", "Orders\n\nnumber,created,status\n"] {
+            let rows = format!("{header}1001,2024-01-01,{word}\n1001,2024-01-02,NEW\n1002,2024-01-02,{word}\n");
+            assert_eq!(audited_rows("--column 1 --as ticket", &rows), (3, 1), "{rows}");
+        }
+    }
+    assert_eq!(audited_rows("--column 1 --as ticket", "NULL,x\n1,y\n"), (2, 0));
+}
+
+#[test]
+fn a_file_without_rows_gets_no_verdict() {
+    let home = Home::new();
+    assert!(home.feed("audit - --as ticket", "id,note\n").lines()[0].contains("nothing to audit"));
+    home.feed("audit - --as ticket", "permission denied\n").assert_refused(1, "has no row");
+}
+
+#[test]
+fn a_flag_settles_what_stray_quotes_are() {
+    let table = "id\tnote\n1\t\"big\n2\tx\n3\tscreen 27\"\n";
+    assert_eq!(audited_rows("--as ticket --no-quotes", table), (3, 0));
+    assert_eq!(audited_rows("--as ticket --quotes", table), (1, 0));
+    // Read as one cell, these lines would be a row too short.
+    assert_eq!(audited_rows("--as ticket", "id\ta\tb\n1\t\"x\ty\n2\tx\ty\"\n"), (2, 0));
+}
+
+#[test]
+fn a_path_finds_rows_and_cells_at_any_depth() {
+    let padding = format!(r#""users":[{}0],"#, r#"{"name":"é"},"#.repeat(100_000));
+    for (path, document) in [
+        ("tweet.id_str", r#"window.YTD.tweets.part0 = [{"tweet":{"id_str":"%"}},{"tweet":null},{"tweet":{"id_str":"@"}}]"#.into()),
+        ("a.b", r#"{"a.b":%}{"a":{"b":@}}"#.into()),
+        ("messages.id", r#"{"id":7,"messages":[{"id":%,"author":{"id":7}},{"id":@}],"more":[{"id":7}]}"#.into()),
+        ("data.id", r#"{"data":[{"id":%}]} {"data":null} {"meta":{"data":[{"id":7}]}} {"data":[{"id":@}]}"#.into()),
+        ("chats.list.messages.id", r#"{"chats":{"list":[{"messages":[{"id":%}]},{"messages":[{"id":@}]}]}}"#.into()),
+        ("page.ids", r#"{"page":{"ids":[%,"@"]}}"#.into()),
+        ("messages.author.id", format!(r#"{{{padding}"messages":[{{"author":{{"id":%}}}},{{"a":1}},{{"author":{{"id":@}}}}]}}"#)),
+    ] {
+        let document: String = expand(&document.replace('%', "#"));
+        let outcome = read(&format!("--column {path}"), &document);
+        assert_eq!((outcome.status, times(&outcome)), (Some(0), TIMES.into()), "{path}: {}", outcome.stderr);
+        let mut written = outcome.stdout.chars();
+        assert!(document.chars().all(|c| written.any(|kept| kept == c)), "{path}: the document is not whole");
+    }
+}
+
+#[test]
+fn a_document_is_never_passed_off_as_its_rows() {
+    let document = expand(r#"{"guild":{"id":7},"messages":[{"id": #},{"id": @}]}"#);
+    read("", &document).assert_refused(2, r#""messages.id""#);
+    read("--column message.id", &document).assert_refused(2, r#""messages.id""#);
+    read("--column messages.id", &document[..document.len() - 1]).assert_refused(1, "cut short");
+    assert!(read("", document.replace("guild\":{\"id\":7}", "id\":175928847299117063")).stderr.contains("one row"));
+    read("--column a.id", expand("{\"a\":{\"id\":#}}\n{\"a\":[{\"id\":@}]}")).assert_refused(1, "line 2: the path");
 }

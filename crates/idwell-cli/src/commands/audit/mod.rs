@@ -39,7 +39,7 @@ pub struct Args {
 fn reword(arg: clap::Arg) -> clap::Arg {
     match arg.get_id().as_str() {
         "file" => arg.help("A table or a list of IDs, or - for standard input"),
-        "column" => arg.help("The column of IDs [default: the one likely column]"),
+        "column" => arg.help("The column of IDs, by name, number or path, such as tweet.id_str [default: the one likely column]"),
         "kind" => arg.help("The kind, layout or pool:NAME of the IDs [default: the one that fits]"),
         _ => arg,
     }
@@ -48,7 +48,7 @@ fn reword(arg: clap::Arg) -> clap::Arg {
 impl Args {
     pub fn run(self) -> Result {
         let IdColumn { mut table, column, cells } =
-            self.ids.open(&self.table, &self.store, Prints::AfterReading)?;
+            self.ids.open(&self.table.options(), &self.store, Prints::AfterReading)?;
         let mut auditor = cells.auditor()?;
         while let Some(row) = table.next_row()? {
             auditor.push(row.cell(column))?;

@@ -9,6 +9,7 @@ use idwell::backfill::{Backfill, Mapping};
 use idwell::internal::words::printable;
 use idwell::{Error, Kind};
 use idwell_pool::BackfillFence;
+use idwell_table::{KeyReader, ReadOptions};
 
 use self::postgres::Migration;
 use crate::args;
@@ -17,7 +18,7 @@ use crate::input::Prints;
 use crate::output::{self, CHUNK};
 use crate::progress::Progress;
 use crate::store::StoreFlags;
-use crate::table::{TableFlags, TimeFlags};
+use crate::table::{self, TableFlags, TimeFlags};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,6 +47,9 @@ pub struct Args {
     /// Sets these IDs apart from another table's; a secret one also hides the old keys
     #[arg(long, value_name = "TEXT")]
     salt: Option<String>,
+    /// The encoding of the keys, such as shift_jis [default: UTF-8, or else Windows-1252]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
     /// Pin a node field; a Snowflake needs all of them
     #[arg(long = "field", value_name = "NAME=VALUE", value_parser = args::field)]
     fields: Vec<(String, u64)>,
@@ -80,11 +84,14 @@ impl Args {
                 .with_help("export the table with its header, and name the column with --key")
                 .into());
         }
-        let migration =
-            self.table.as_ref().map(|table| Migration::new(table, self.key.trim(), &self.references));
-        let migration = migration.transpose()?;
+        let migration = |key: &str| {
+            self.table.as_ref().map(|table| Migration::new(table, key.trim(), &self.references)).transpose()
+        };
+        // A fault in these names should not wait for the whole file.
+        migration(self.key.rsplit('.').next().unwrap_or_default())?;
         let fence = self.fence()?;
-        let mapping = self.map(&fence)?;
+        let (mapping, key) = self.map(&fence)?;
+        let migration = migration(key)?;
         if mapping.is_numbered() {
             failure::note(
                 "the rows of each tick are numbered, so an ID holds only until a row of its tick is added or removed",
@@ -110,19 +117,23 @@ impl Args {
         BackfillFence::new(&self.to, &self.fields, store.as_ref())
     }
 
-    fn map(&self, fence: &BackfillFence) -> Result<Mapping> {
+    /// The new IDs, and the key column's name within its table.
+    fn map(&self, fence: &BackfillFence) -> Result<(Mapping, &str)> {
         let rows = Backfill::on_node(fence.kind(), &self.fields)?;
         let mut rows = self.salt.as_deref().into_iter().try_fold(rows, Backfill::with_salt)?;
         let mut times = self.times.reader()?;
-        let mut table = self.format.open(&self.file, Prints::AfterReading, &[&self.key, &self.time])?;
+        let mut keys = KeyReader::default();
+        let options = ReadOptions { encoding: self.encoding.clone(), ..self.format.options() };
+        let mut table = table::open(&self.file, Prints::AfterReading, &options, &[&self.key, &self.time])?;
         let (key, time) = (table.column(&self.key)?, table.column(&self.time)?);
         while let Some(row) = table.next_row()? {
             let at_row = |error: Error| error.within(format_args!("row {}", row.number()));
             let created = times.read(row.cell(time)).map_err(at_row)?;
             fence.check(created).map_err(at_row)?;
-            rows.push(row.cell(key), created)?;
+            rows.push(keys.read(&row, key).map_err(at_row)?, created)?;
         }
-        Ok(rows.finish()?)
+        keys.notes().for_each(failure::note);
+        Ok((rows.finish()?, table.without_lead(&self.key)))
     }
 }
 
@@ -157,7 +168,7 @@ fn write_csv(mapping: &Mapping, out: &mut Printer) -> Result {
     let mut has_formula = false;
     for (key, id) in mapping.iter() {
         has_formula |= key.starts_with(['=', '+', '-', '@']) && key.parse::<i128>().is_err();
-        let is_plain = !key.contains([',', '"', '\n', '\r']);
+        let is_plain = !key.contains([',', '"', '\n', '\r']) && key.trim().len() == key.len();
         out.row(if is_plain {
             format!("{key},{id}")
         } else {

@@ -5,14 +5,18 @@ use std::ops::Range;
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 use idwell::Error;
 
-use crate::cells::{Cells, decode};
-use crate::parser::{MAX_COLUMNS, MAX_ROW, Part, Piece, Step, is_fence, is_row_count, line, ragged};
+use super::lines::{count_in_brackets, is_fence, line, lines};
+use super::parser::{MAX_COLUMNS, MAX_ROW, Part, Piece, Step, ragged};
+use crate::Quotes;
+use crate::cells::{Cells, Mark, is_null};
 
 #[derive(Clone, Copy, Default)]
 pub struct DelimitedShape {
     /// None for a list.
     pub delimiter: Option<u8>,
-    pub has_quotes: bool,
+    pub quotes: Quotes,
+    /// Whether spaces were added around the cells.
+    pub is_padded: bool,
     pub pads_rows: bool,
     pub header_is_next: bool,
     /// The number of columns.
@@ -25,13 +29,12 @@ pub struct Delimited {
     pub shape: DelimitedShape,
     reader: Box<Reader>,
     unquoted: Vec<u8>,
-    is_past_footer: bool,
 }
 
 /// csv-core's own `clone` drops part of the reader's state tables, so this builds a new reader.
 impl Clone for Delimited {
     fn clone(&self) -> Self {
-        Self { is_past_footer: self.is_past_footer, ..Self::new(self.shape) }
+        Self::new(self.shape)
     }
 }
 
@@ -45,13 +48,13 @@ enum Quoted {
 impl Delimited {
     pub fn new(shape: DelimitedShape) -> Self {
         let reader = Box::new(ReaderBuilder::new().delimiter(shape.delimiter.unwrap_or(b'\n')).build());
-        Self { shape, reader, unquoted: vec![0; 1024], is_past_footer: false }
+        Self { shape, reader, unquoted: vec![0; 1024] }
     }
 
     /// The fast path for a row without quotes, which needs no copy. Returns its length without and with its line end.
     #[inline]
     pub fn plain_row(&self, bytes: &[u8], spans: &mut Vec<Range<usize>>) -> Option<(usize, usize)> {
-        if self.shape.header_is_next || self.is_past_footer || !bytes.first()?.is_ascii_alphanumeric() {
+        if self.shape.header_is_next || !bytes.first()?.is_ascii_alphanumeric() {
             return None;
         }
         let body = memchr::memchr3(b'\n', b'\r', b'"', bytes).filter(|&body| body <= MAX_ROW)?;
@@ -72,18 +75,26 @@ impl Delimited {
         (spans.len() == self.shape.width).then_some((body, body + ending))
     }
 
-    pub fn step(&mut self, bytes: &[u8], is_all: bool, cells: &mut Cells) -> Step {
-        let Some(piece) = self.split(bytes, is_all, cells)? else { return Ok(None) };
+    /// `is_first` says that no row has been read yet.
+    pub fn step(&mut self, bytes: &[u8], is_all: bool, is_first: bool, cells: &mut Cells) -> Step {
+        let Some(mut piece) = self.split(bytes, is_all, cells)? else { return Ok(None) };
+        if self.quotes_are_text(&bytes[..piece.body], cells)? {
+            cells.clear();
+            let Some(shorter) = self.split_with(Quotes::Never, bytes, is_all, cells)? else {
+                return Ok(None);
+            };
+            piece = shorter;
+        }
         let DelimitedShape { width, widest, pads_rows, .. } = self.shape;
-        let found = cells.spans.len();
-        let is_timing = self.is_past_footer && bytes.starts_with(b"Time: ");
+        let (found, count) = (cells.spans.len(), count_in_brackets(&bytes[..piece.body]));
         let part = if cells.is_blank() {
-            Part::Other
+            Part::Blank
         } else if std::mem::take(&mut self.shape.header_is_next) {
             Part::Header
-        } else if found == 1 && (is_timing || is_fence(bytes) || is_row_count(&bytes[..piece.body])) {
-            self.is_past_footer = true;
-            Part::Other
+        } else if found == 1 && (count.is_some() || is_fence(bytes)) {
+            Part::End(count)
+        } else if is_first && found == width && bytes.starts_with(b"-") && cells.texts().all(is_dashes) {
+            Part::Rule
         } else if found < width && !pads_rows {
             return Err(ragged(found, width).with_help("if its last cells are just empty, pass --pad-rows"));
         } else if found > widest || cells.texts().skip(width).any(|text| !text.is_empty()) {
@@ -95,28 +106,67 @@ impl Delimited {
         Ok(Some(Piece { part, ..piece }))
     }
 
+    /// Whether the quotes that made one record of `text` are ordinary characters.
+    ///
+    /// Most programs that write tabs, pipes or lists do not quote. One cell that begins with a quote and a later one
+    /// that ends with one would then swallow the rows between them.
+    fn quotes_are_text(&self, text: &[u8], cells: &Cells) -> idwell::Result<bool> {
+        let DelimitedShape { delimiter, quotes, width, widest, pads_rows, .. } = self.shape;
+        let is_separator = |c: u8| Some(c) == delimiter || matches!(c, b'\n' | b'\r');
+        if quotes != Quotes::Detected
+            || !matches!(delimiter, None | Some(b'\t' | b'|'))
+            || !cells.text.bytes().any(is_separator)
+        {
+            return Ok(false);
+        }
+        let fits = |count: usize| (if pads_rows { width.min(2) } else { width }..=widest).contains(&count);
+        let mut are_rows =
+            lines(text, true).map(|(_, line)| fits(line.split(|&c| Some(c) == delimiter).count()));
+        if are_rows.next() != Some(true) {
+            return Ok(false);
+        }
+        if !fits(cells.spans.len()) && !pads_rows {
+            return Ok(true);
+        }
+        if are_rows.any(|is_row| is_row) {
+            return Err(Error::id("a quote opens a cell that takes in later lines, which also read as rows")
+                .with_help(
+                    "pass --no-quotes if quotes are ordinary characters, or --quotes if they enclose cells",
+                ));
+        }
+        Ok(false)
+    }
+
     /// The next record, whatever its width.
     pub fn split(&mut self, bytes: &[u8], is_all: bool, cells: &mut Cells) -> Step {
+        self.split_with(self.shape.quotes, bytes, is_all, cells)
+    }
+
+    fn split_with(&mut self, quotes: Quotes, bytes: &[u8], is_all: bool, cells: &mut Cells) -> Step {
         let delimiter = self.shape.delimiter.unwrap_or(b'\n');
         let mut start = 0;
         loop {
             let opening = start + bytes[start..].iter().take_while(|&&c| c == b' ' && c != delimiter).count();
-            let is_quoted = self.shape.has_quotes && bytes.get(opening) == Some(&b'"');
+            let is_quoted = quotes != Quotes::Never && bytes.get(opening) == Some(&b'"');
             let end = match is_quoted.then(|| self.unquote(&bytes[opening..], is_all)) {
                 Some(Quoted::Closed(end, length)) => {
-                    cells.push(&decode(&self.unquoted[..length]), start..opening + end);
+                    let text = &self.unquoted[..length];
+                    if length <= 4 && std::str::from_utf8(text).is_ok_and(is_null) {
+                        cells.marks.push((cells.spans.len(), Mark::QuotedNull));
+                    }
+                    cells.push_bytes(text, start..opening + end);
                     opening + end
                 }
                 Some(Quoted::Unfinished) if bytes.len() <= MAX_ROW => return Ok(None),
                 // The mysql client and `psql -A` do not quote, so there a stray quote is text.
-                Some(_) if !matches!(delimiter, b'\t' | b'|') => {
+                Some(_) if quotes == Quotes::Always || !matches!(delimiter, b'\t' | b'|') => {
                     return Err(Error::id("a quote is not closed where its cell ends")
                         .with_help("close it and double any quote inside it, or pass --no-quotes"));
                 }
                 _ => {
                     let end = memchr::memchr3(delimiter, b'\n', b'\r', &bytes[start..]);
                     let end = end.map_or(bytes.len(), |end| start + end);
-                    cells.push(&decode(&bytes[start..end]), start..end);
+                    cells.push_bytes(&bytes[start..end], start..end);
                     end
                 }
             };
@@ -146,7 +196,10 @@ impl Delimited {
         };
         // csv-core forgives any quoting, and would join two rows at a quote that was left open.
         match bytes[..end].trim_ascii_end() {
-            [b'"', inner @ .., b'"'] if has_only_doubled_quotes(inner) => Quoted::Closed(end, written),
+            // It also takes any spaces after the closing quote for text.
+            [b'"', inner @ .., b'"'] if has_only_doubled_quotes(inner) => {
+                Quoted::Closed(end, written - (end - inner.len() - 2))
+            }
             _ => Quoted::Malformed,
         }
     }
@@ -160,4 +213,9 @@ fn has_only_doubled_quotes(text: &[u8]) -> bool {
         }
     }
     true
+}
+
+/// Whether a cell is part of the line that sqlcmd puts under the header.
+pub fn is_dashes(cell: &str) -> bool {
+    !cell.is_empty() && cell.bytes().all(|c| c == b'-')
 }

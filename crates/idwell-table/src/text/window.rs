@@ -4,7 +4,8 @@ use std::io::Read;
 
 use idwell::Result;
 
-use crate::parser::count_lines;
+use super::lines::count_lines;
+use super::parser::MAX_ROW;
 use crate::{Source, cannot_read};
 
 pub struct Window {
@@ -26,6 +27,11 @@ impl Window {
 
     pub fn unread(&self) -> &[u8] {
         &self.bytes[self.at..]
+    }
+
+    /// Whether reading further ahead could show no more.
+    pub fn is_full(&self) -> bool {
+        self.is_all || self.unread().len() > MAX_ROW
     }
 
     /// The number of the line that holds the byte `offset` places into the unread part.
