@@ -58,7 +58,10 @@ fn needs(uri: &Uri) -> Result<Needs> {
         match name {
             "nodes" => nodes = Some(count()?),
             "rate" => rate = Some(count()?),
-            "years" => years = Some(value.trim().parse().map_err(|_| refusal("a number"))?),
+            "years" => {
+                let number = value.trim().parse().or_else(|_| parse_count(value).map(|count| count as f64));
+                years = Some(number.map_err(|_| refusal("a number"))?);
+            }
             "js" => javascript = value.parse().map_err(|_| refusal("true or false"))?,
             _ => return Ok(false),
         }

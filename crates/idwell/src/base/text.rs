@@ -24,12 +24,18 @@ pub fn printable(text: &str) -> String {
     out
 }
 
-/// Reads a count such as `1000`, `1_000`, `10k`, `2.5M` or `2^46`.
+/// Reads a count such as `1000`, `1,000`, `1_000`, `10k`, `2.5M` or `2^46`.
 ///
 /// # Errors
-/// For any other text, and a count that is not whole or below 2^128.
+/// For any other text, and a count that is not whole or below 2^128. Countries swap the roles of the comma and the
+/// point, so `1,5`, `2,500k` and `100.000` are refused too.
 pub fn parse_count(text: &str) -> Result<u128> {
-    let bare = text.trim().replace('_', "");
+    let trimmed = text.trim();
+    if is_grouped(trimmed, '.') || (trimmed.contains(',') && !is_grouped(trimmed, ',')) {
+        return Err(Error::argument(format!("{} is ambiguous as a count", quoted(text)))
+            .with_help("group thousands with commas and no suffix, like 1,500,000, or write 1.5M"));
+    }
+    let bare = trimmed.replace(['_', ','], "");
     let count = match bare.split_once('^') {
         Some((base, power)) => {
             scaled(base, 1).zip(power.parse().ok()).and_then(|(base, power)| base.checked_pow(power))
@@ -51,6 +57,15 @@ pub fn parse_count(text: &str) -> Result<u128> {
         Error::argument(format!("{} is not a whole count below 2^128", quoted(text)))
             .with_help("write it like 1000, 10k, 5M or 2^46")
     })
+}
+
+/// Whether `text` is digits alone, with `mark` between the thousands.
+fn is_grouped(text: &str, mark: char) -> bool {
+    let Some((first, rest)) = text.split_once(mark) else { return false };
+    text.chars().all(|c| c.is_ascii_digit() || c == mark)
+        && (1..=3).contains(&first.len())
+        && !first.starts_with('0')
+        && rest.split(mark).all(|group| group.len() == 3)
 }
 
 /// Reads a pinned field such as `worker=3`.
@@ -146,9 +161,22 @@ mod tests {
         {
             assert_eq!(parse_count(text).unwrap(), count);
         }
-        for text in ["", "k", "-1", "1.5", "1,000", "2^128", "1e3", "5 M", "1.0001k", "2^-1", "1é"] {
+        for text in ["", "k", "-1", "1.5", "2^128", "1e3", "5 M", "1.0001k", "2^-1", "1é"] {
             assert!(parse_count(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn commas_group_thousands_and_nothing_else() {
+        for (text, count) in [("1,000", 1000), (" 100,000 ", 100_000), ("12,345,678", 12_345_678)] {
+            assert_eq!(parse_count(text).unwrap(), count);
+        }
+        let misplaced = ["1,5", "1,50", "1,0000", "1000,000", "0,500", ",100", "100,", "1,,000", "1,00,000"];
+        let mixed = ["2,500k", "1,5M", "1,000.0", "1,000_000", "1,024^2", "100.000", "1.000.000"];
+        for text in misplaced.into_iter().chain(mixed) {
+            assert!(parse_count(text).unwrap_err().to_string().contains("ambiguous"), "{text}");
+        }
+        assert_eq!(parse_count("1.250k").unwrap(), 1250);
     }
 
     #[test]
