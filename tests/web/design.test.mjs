@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { factsIn, startBrowser, startServer, visit } from "./support.mjs";
+import { CLIPBOARD, button, factsIn, startBrowser, startServer, visit } from "./support.mjs";
 
 let browser, server;
 before(async () => {
@@ -34,24 +34,63 @@ test("changing a width moves the diagram and the limits", async (t) => {
 test("any kind gets its odds, and a bad one stays text", async (t) => {
   const page = await visit(t, browser, server);
   await page.getByLabel("Kind or layout").fill("v4");
-  await page.getByLabel("Odds among").fill("2^46");
+  await page.getByLabel("odds of a repeat").fill("2^46");
   assert.equal((await factsIn(await explained(page, "122 random bits")))["Odds of a repeat"], "4.66e-10");
   assert.equal(await page.locator("#design-widths input").count(), 0);
   await page.getByLabel("Kind or layout").fill("<b>bold</b>");
   await page.locator("#design-result .problem", { hasText: "<b>bold</b>" }).waitFor();
 });
 
-test("a plan fills the designer, and a shortfall says what to give up", async (t) => {
-  const page = await visit(t, browser, server);
-  const plan = page.getByRole("button", { name: "Plan", exact: true });
-  await plan.click();
-  const command = await page.locator("#plan-result code").textContent();
-  assert.equal(command, `idwell pool create ids ${await page.getByLabel("Kind or layout").inputValue()}`);
+test("a plan fills the designer, and its command follows each edit and can be copied", async (t) => {
+  const page = await visit(t, browser, server, CLIPBOARD);
+  await button(page, "Plan").click();
+  const card = await explained(page, "node:11");
+  const layout = await page.getByLabel("Kind or layout").inputValue();
+  assert.equal(await card.locator(".command code").textContent(), `idwell pool create ids ${layout}`);
   assert.equal(await page.getByLabel("node bits").inputValue(), "11");
-  server.run(...command.split(" ").slice(1));
 
+  await page.getByLabel("node bits").fill("8");
+  await button(await explained(page, "node:8"), "Copy").click();
+  await page.getByText("Copied.").waitFor();
+  const command = await page.evaluate(() => navigator.clipboard.readText());
+  assert.equal(command, `idwell pool create ids ${layout.replace("node:11", "node:8")}`);
+  server.run(...command.split(" ").slice(1));
+  assert.equal(await page.locator("#plan-result").textContent(), "");
+});
+
+test("a kind that no pool can issue gets no command", async (t) => {
+  const page = await visit(t, browser, server);
+  const uuid = "time:48,node:16,random:58,epoch=1970-01-01";
+  for (const [kind, text] of [["v4", "62 bits"], ["baidu", "ran out"], [uuid, "version"]]) {
+    await page.getByLabel("Kind or layout").fill(kind);
+    assert.equal(await (await explained(page, text)).locator(".command").count(), 0, kind);
+  }
+});
+
+test("a shortfall says what to give up, and no layout stays under it", async (t) => {
+  const page = await visit(t, browser, server);
+  await explained(page, "2080-07-10");
   await page.getByLabel("Fit a JavaScript number").check();
-  await plan.click();
+  await button(page, "Plan").click();
   assert.match(await page.locator("#plan-result .problem").textContent(), /1 bit is missing/);
   assert.match(await page.locator("#plan-result li").first().textContent(), /nodes to 128/);
+  assert.equal(await page.getByLabel("Kind or layout").inputValue(), "");
+  assert.equal(await page.locator("#design-result *, #design-widths *").count(), 0);
+});
+
+test("counts are taken as the page prints them, unless they are ambiguous", async (t) => {
+  const page = await visit(t, browser, server);
+  await page.getByLabel("Nodes").fill("2");
+  await page.getByLabel("IDs a second on each").fill("100,000");
+  await page.getByLabel("Years").fill("1,000");
+  await page.getByLabel("odds of a repeat").fill("1,000,000");
+  await button(page, "Plan").click();
+  const facts = await factsIn(await explained(page, ",node:"));
+  assert(Number(facts["IDs a second on each node"].replaceAll(",", "")) >= 100_000);
+  assert(parseInt(facts["Last time"]) > 3000);
+
+  await page.getByLabel("Nodes").fill("1,5");
+  await button(page, "Plan").click();
+  assert.match(await page.locator("#plan-result .problem").textContent(), /"1,5" is ambiguous/);
+  assert.equal(await page.locator("#design-result *").count(), 0);
 });

@@ -25,7 +25,7 @@ import { currentToken, replaceToken } from "./token.js";
  * @property {Slot[]} slots
  *
  * @typedef {{label: string, answer: string, until?: string, reason: string}} Verdict
- * @typedef {{layout: string, command: string, headroom: Record<string, number>}} Plan
+ * @typedef {{layout: string, headroom: Record<string, number>}} Plan
  * @typedef {{error: string, remedies: string[]}} Shortfall
  *
  * @typedef {object} Explanation
@@ -44,20 +44,33 @@ import { currentToken, replaceToken } from "./token.js";
  * @property {string} [collision_assumption]
  */
 
-/** A refusal for want of the token, which the user declined to give. */
-export class Unauthorized extends Error {}
+/** Twice what the server takes, by default, to refuse a batch that it cannot issue. */
+const DEADLINE_S = 30;
 
-/** @returns {Promise<{generate: string[], inspect: string[]}>} */
-export function kinds() {
-  return request("v1/kinds");
+/** A failure that is no fault of the request, which may succeed later. */
+export class Unavailable extends Error {}
+
+/** The server is stopped, hung or out of reach. */
+export class Unreachable extends Unavailable {}
+
+/** A refusal for want of the token, which the user has not given. */
+export class Unauthorized extends Unreachable {}
+
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<{generate: string[], inspect: string[]}>}
+ */
+export function kinds(signal) {
+  return request("v1/kinds", { signal });
 }
 
 /**
  * Never asks for the token, since it runs unbidden.
+ * @param {AbortSignal} signal
  * @returns {Promise<{pools: Pool[], unreadable: string[]}>}
  */
-export async function pools() {
-  return await request("v1/pools", { signal: AbortSignal.timeout(30_000) }, false);
+export function pools(signal) {
+  return request("v1/pools", { signal }, false);
 }
 
 /**
@@ -100,31 +113,51 @@ function segment(text) {
 
 /**
  * @param {string} kind
- * @param {number} count
+ * @param {string} count
  * @param {string[]} fields Each as NAME=VALUE.
+ * @param {AbortSignal} signal
  * @returns {Promise<string[]>}
  */
-export async function generate(kind, count, fields) {
-  const query = new URLSearchParams([["n", String(count)], ...fields.map((field) => ["field", field])]);
-  return (await request(`v1/ids/${encodeURIComponent(kind)}?${query}`, { method: "POST" })).ids;
+export async function generate(kind, count, fields, signal) {
+  const query = new URLSearchParams([["n", count], ...fields.map((field) => ["field", field])]);
+  return (await request(`v1/ids/${segment(kind)}?${query}`, { method: "POST", signal })).ids;
 }
 
 /**
  * @param {string} url
- * @param {RequestInit} options
+ * @param {{method?: string, signal: AbortSignal}} options
  * @returns {Promise<any>} The reply's JSON. A refusal is thrown, with its remedy as the `cause`.
  */
-async function request(url, options = {}, mayAsk = true) {
+async function request(url, options, mayAsk = true) {
   const token = currentToken();
-  const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
-  const response = await fetch(url, { ...options, headers }).catch(() => {
-    throw new Error("The server does not answer.", { cause: "Check that it is running." });
-  });
-  const body = await response.json().catch(() => undefined);
-  if (response.ok && body) return body;
-  if (response.status === 401) {
+  const { status, body } = await exchange(url, options, token);
+  options.signal.throwIfAborted();
+  if (status === 200 && body) return body;
+  if (status === 401) {
     if (mayAsk && (await replaceToken(token))) return request(url, options);
     throw new Unauthorized("This server needs its token.");
   }
-  throw new Error(body?.detail ?? `The reply could not be read (status ${response.status}).`, { cause: body?.help });
+  if (body?.detail) throw new (status >= 500 ? Unavailable : Error)(body.detail, { cause: body.help });
+  // The server explains its own failures, so this one is from a proxy in front of it.
+  if (status >= 500) throw new Unreachable(`The server does not answer (status ${status}).`);
+  throw new Error(`The reply could not be read (status ${status}).`);
+}
+
+/**
+ * @param {string} url
+ * @param {{method?: string, signal: AbortSignal}} options
+ * @param {string} token
+ * @returns {Promise<{status: number, body: any}>} No body unless it is JSON.
+ */
+async function exchange(url, { method, signal }, token) {
+  const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
+  const deadline = AbortSignal.timeout(DEADLINE_S * 1000);
+  try {
+    const response = await fetch(url, { method, headers, signal: AbortSignal.any([signal, deadline]) });
+    const isJson = response.headers.get("Content-Type")?.includes("json");
+    return { status: response.status, body: isJson ? await response.json() : undefined };
+  } catch {
+    const failure = deadline.aborted ? `did not answer in ${DEADLINE_S} seconds` : "does not answer";
+    throw new Unreachable(`The server ${failure}.`, { cause: "Check that it is running." });
+  }
 }

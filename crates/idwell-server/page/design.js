@@ -2,7 +2,9 @@
 
 import * as api from "./api.js";
 import { bitStrip } from "./bits.js";
+import { command } from "./copy.js";
 import { byId, element, facts, problem } from "./dom.js";
+import { asker } from "./question.js";
 
 const TYPING_PAUSE_MS = 100;
 
@@ -14,22 +16,22 @@ const result = byId("design-result", HTMLElement);
 const needs = byId("plan-form", HTMLFormElement);
 const planned = byId("plan-result", HTMLElement);
 
-let latest = new AbortController();
-let latestPlan = new AbortController();
+const explanation = asker({ answer: showExplanation, showInstead: (notice) => result.replaceChildren(notice) });
+const planning = asker({ answer: showPlan, showInstead: showNoPlan });
 let pause = 0;
 
 export function startDesign() {
   form.addEventListener("input", ({ target }) => {
     if (target === kind) widths.replaceChildren();
-    if (target !== count) planned.replaceChildren();
-    latest.abort();
+    if (target !== count) forgetPlan();
+    explanation.cancel();
     clearTimeout(pause);
     pause = setTimeout(explain, TYPING_PAUSE_MS);
   });
   form.addEventListener("submit", (event) => event.preventDefault());
   needs.addEventListener("submit", (event) => {
     event.preventDefault();
-    plan();
+    planning.ask();
   });
 }
 
@@ -42,21 +44,18 @@ export function offerToDesign(kinds) {
   explain();
 }
 
-async function explain() {
+function explain() {
   clearTimeout(pause);
-  latest.abort();
-  latest = new AbortController();
-  const { signal } = latest;
+  explanation.ask();
+}
+
+/** @param {AbortSignal} signal */
+async function showExplanation(signal) {
   const text = kind.value.trim();
   if (!text) return result.replaceChildren();
-  try {
-    const about = await api.explain(text, count.value.trim(), signal);
-    if (signal.aborted) return;
-    if (about.layout && !widths.hasChildNodes()) offerWidths(about.layout);
-    result.replaceChildren(view(about));
-  } catch (error) {
-    if (!signal.aborted) result.replaceChildren(problem(error));
-  }
+  const about = await api.explain(text, count.value.trim(), signal);
+  if (about.layout && !widths.hasChildNodes()) offerWidths(about.layout);
+  result.replaceChildren(view(about));
 }
 
 /**
@@ -80,6 +79,7 @@ function offerWidths(layout) {
 /** @param {api.Explanation} about */
 function view(about) {
   const odds = about.collision_probability;
+  const isForPools = about.layout !== undefined && about.bits <= 64 && !about.obstacle;
   return element(
     "article",
     { class: "card" },
@@ -94,6 +94,7 @@ function view(about) {
     ]),
     about.collision_assumption && element("p", { class: "status" }, `The odds hold if ${about.collision_assumption}.`),
     about.obstacle && problem(about.obstacle),
+    isForPools && command(`idwell pool create ids ${about.layout}`),
     list("Reveals", about.reveals.length ? about.reveals : ["nothing"]),
     list("Fits", Object.values(about.fits).map(verdict)),
     list("Sorts by time", Object.values(about.sorts).map(verdict)),
@@ -126,22 +127,37 @@ function chance(probability) {
   return probability ? probability.toExponential(2) : "0";
 }
 
-async function plan() {
-  latestPlan.abort();
-  latestPlan = new AbortController();
-  const { signal } = latestPlan;
-  try {
-    const plan = await api.plan(new FormData(needs), signal);
-    if (signal.aborted) return;
-    if ("error" in plan) return planned.replaceChildren(problem(plan.error), list("Do one of these", plan.remedies));
-    planned.replaceChildren(
-      facts(Object.entries(plan.headroom).map(([need, times]) => [`Headroom in ${need}`, `${figure(times)}×`])),
-      element("code", {}, plan.command),
-    );
-    kind.value = plan.layout;
-    widths.replaceChildren();
-    explain();
-  } catch (error) {
-    if (!signal.aborted) planned.replaceChildren(problem(error));
+/** @param {AbortSignal} signal */
+async function showPlan(signal) {
+  const plan = await api.plan(new FormData(needs), signal);
+  if ("error" in plan) {
+    showNoPlan(problem(plan.error));
+    return planned.append(list("Do one of these", plan.remedies));
   }
+  planned.replaceChildren(
+    facts(Object.entries(plan.headroom).map(([need, times]) => [`Headroom in ${need}`, `${figure(times)}×`])),
+  );
+  setLayout(plan.layout);
+}
+
+/**
+ * Empties the designer too, since a layout under the notice would pass for the plan.
+ * @param {HTMLElement} notice
+ */
+function showNoPlan(notice) {
+  planned.replaceChildren(notice);
+  setLayout("");
+}
+
+/** A plan's headroom is not that of a layout edited since. */
+function forgetPlan() {
+  planning.cancel();
+  planned.replaceChildren();
+}
+
+/** @param {string} layout */
+function setLayout(layout) {
+  kind.value = layout;
+  widths.replaceChildren();
+  explain();
 }

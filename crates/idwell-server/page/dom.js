@@ -26,10 +26,28 @@ export function byId(id, type) {
   return found;
 }
 
+/**
+ * @param {string} label
+ * @param {() => void} onClick
+ */
+export function button(label, onClick) {
+  const made = element("button", { type: "button" }, label);
+  made.addEventListener("click", () => onClick());
+  return made;
+}
+
+/**
+ * Lets a line end between the fields of a layout, which has no spaces. What is copied is unchanged.
+ * @param {string} text
+ */
+export function breakable(text) {
+  return text.split(/(?<=,)(?=[a-z])/).flatMap((part, place) => (place > 0 ? [element("wbr", {}), part] : [part]));
+}
+
 /** @param {[name: string, value: string | undefined][]} pairs Those with no value are left out. */
 export function facts(pairs) {
   const items = pairs.map(
-    ([name, value]) => value && element("div", {}, element("dt", {}, name), element("dd", {}, value)),
+    ([name, value]) => value && element("div", {}, element("dt", {}, name), element("dd", {}, ...breakable(value))),
   );
   return element("dl", { class: "facts" }, ...items);
 }

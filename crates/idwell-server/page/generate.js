@@ -1,9 +1,13 @@
 // The Generate section.
 
 import * as api from "./api.js";
-import { byId, counted, offer, problem } from "./dom.js";
+import { copy } from "./copy.js";
+import { byId, counted, offer } from "./dom.js";
+import { asker } from "./question.js";
 
 const USUAL_KIND = "uuid7";
+/** A text box with 100,000 lines stalls the browser for seconds. */
+const MOST_SHOWN = 1000;
 
 const form = byId("generate-form", HTMLFormElement);
 const button = byId("generate-button", HTMLButtonElement);
@@ -15,6 +19,9 @@ const result = byId("generate-result", HTMLElement);
 const output = byId("generate-ids", HTMLTextAreaElement);
 const status = byId("generate-status", HTMLElement);
 
+const question = asker({ answer: showNew, showInstead, onRecovery });
+/** @type {string[]} */
+let ids = [];
 let madeAs = "";
 
 /** @param {{onMade: () => void, onInspect: (id: string, kind: string) => void}} listeners */
@@ -24,10 +31,8 @@ export function startGenerate({ onMade, onInspect }) {
     event.preventDefault();
     if (button.ariaDisabled !== "true") generate().then(onMade);
   });
-  byId("generate-copy", HTMLButtonElement).addEventListener("click", copy);
-  byId("generate-inspect", HTMLButtonElement).addEventListener("click", () =>
-    onInspect(output.value.split("\n", 1)[0], madeAs),
-  );
+  byId("generate-copy", HTMLButtonElement).addEventListener("click", () => copy(ids.join("\n"), status));
+  byId("generate-inspect", HTMLButtonElement).addEventListener("click", () => ids[0] && onInspect(ids[0], madeAs));
 }
 
 /** @param {string[]} kinds */
@@ -36,35 +41,38 @@ export function offerToGenerate(kinds) {
 }
 
 async function generate() {
-  const wanted = kind.value;
-  const pinned = fields.value.split("=").map((part) => part.trim()).join("=").split(/[\s,]+/).filter(Boolean);
   // A button that is really disabled would lose the keyboard's focus.
   button.ariaDisabled = "true";
   complaint.replaceChildren();
-  status.textContent = "";
-  try {
-    const ids = await api.generate(wanted, count.valueAsNumber, pinned);
-    madeAs = wanted;
-    output.value = ids.join("\n");
-    output.rows = Math.min(ids.length, 10);
-    result.hidden = false;
-    status.textContent = `Made ${counted(ids.length, "ID")}.`;
-  } catch (error) {
-    // IDs from an earlier request must not pass for new ones.
-    result.hidden = true;
-    complaint.replaceChildren(problem(error));
-  } finally {
-    button.ariaDisabled = "false";
-  }
+  // IDs from an earlier request must not pass for new ones.
+  ids = [];
+  output.value = status.textContent = "";
+  await question.ask();
+  button.ariaDisabled = "false";
 }
 
-async function copy() {
-  try {
-    await navigator.clipboard.writeText(output.value);
-    status.textContent = "Copied.";
-  } catch {
-    // Over plain HTTP beyond loopback there is no navigator.clipboard.
-    output.select();
-    status.textContent = document.execCommand("copy") ? "Copied." : "Selected. Copy them with your keyboard.";
-  }
+/** @param {AbortSignal} signal */
+async function showNew(signal) {
+  const wanted = kind.value;
+  const pinned = fields.value.split("=").map((part) => part.trim()).join("=").split(/[\s,]+/).filter(Boolean);
+  ids = await api.generate(wanted, count.value.trim(), pinned, signal);
+  madeAs = wanted;
+  complaint.replaceChildren();
+  output.value = ids.slice(0, MOST_SHOWN).join("\n");
+  output.rows = Math.min(ids.length, 10);
+  result.hidden = false;
+  const cut = ids.length > MOST_SHOWN ? ` The box shows ${counted(MOST_SHOWN, "ID")}, and Copy takes them all.` : "";
+  status.textContent = `Made ${counted(ids.length, "ID")}.${cut}`;
+}
+
+/** @param {HTMLElement} notice */
+function showInstead(notice) {
+  result.hidden = true;
+  complaint.replaceChildren(notice);
+}
+
+/** Asking again would use up IDs that nobody may want by now. */
+function onRecovery() {
+  complaint.replaceChildren();
+  status.textContent = "The server answers now. Press Generate again.";
 }

@@ -1,14 +1,20 @@
 // The Inspect section.
 
 import * as api from "./api.js";
-import { bitStrip } from "./bits.js";
-import { byId, counted, element, facts, offer, problem } from "./dom.js";
-import { describeTime } from "./time.js";
+import { byId, counted, element, offer, problem } from "./dom.js";
+import { asker } from "./question.js";
+import { candidates, readingView } from "./readings.js";
 
 const MOST_LINES = 50;
-const LONGEST_LINE = 500;
+/** Escaping makes a character up to 9 bytes, and the server takes a request of 16 KiB. */
+const LONGEST_LINE = 1500;
 const TYPING_PAUSE_MS = 150;
-const EXAMPLES = ["017f22e2-79b0-7cc3-98c4-dc0c0c07398f", "175928847299117063", "507f1f77bcf86cd799439011"];
+const EXAMPLES = [
+  "017f22e2-79b0-7cc3-98c4-dc0c0c07398f",
+  "https://x.com/a/status/1593529510183055360",
+  "175928847299117063",
+  "507f1f77bcf86cd799439011",
+];
 
 const form = byId("inspect-form", HTMLFormElement);
 const ids = byId("inspect-ids", HTMLTextAreaElement);
@@ -17,11 +23,16 @@ const near = byId("inspect-near", HTMLInputElement);
 const status = byId("inspect-status", HTMLElement);
 const results = byId("inspect-results", HTMLElement);
 
-let latest = new AbortController();
+const question = asker({ answer: showCards, showInstead });
+/** @type {Map<string, string>} The kind that the user picked for a line, among those that fit it. */
+const picks = new Map();
+/** @type {{id: string, kind: string} | undefined} An ID from Generate, whose kind is therefore known. */
+let made;
 let pause = 0;
 
 export function startInspect() {
-  form.addEventListener("input", () => {
+  form.addEventListener("input", ({ target }) => {
+    if (target !== ids) picks.clear();
     clearTimeout(pause);
     pause = setTimeout(read, TYPING_PAUSE_MS);
   });
@@ -29,7 +40,7 @@ export function startInspect() {
     event.preventDefault();
     read();
   });
-  byId("inspect-examples", HTMLButtonElement).addEventListener("click", () => showIds(EXAMPLES, ""));
+  byId("inspect-examples", HTMLButtonElement).addEventListener("click", () => showIds(EXAMPLES));
 }
 
 /** @param {string[]} kinds */
@@ -38,37 +49,51 @@ export function offerToInspect(kinds) {
 }
 
 /**
- * @param {string[]} texts
- * @param {string} readAs A kind, or empty for any.
+ * Reads this ID alone as `kind`. Whatever is pasted next is detected as usual.
+ * @param {string} id
+ * @param {string} kind
  */
-export function showIds(texts, readAs) {
-  offer(kind, [readAs]);
-  [ids.value, kind.value, near.value] = [texts.join("\n"), readAs, ""];
+export function showMade(id, kind) {
+  made = { id, kind };
+  showIds([id]);
+}
+
+/** @param {string[]} texts */
+function showIds(texts) {
+  [ids.value, kind.value, near.value] = [texts.join("\n"), "", ""];
   ids.focus();
   read();
 }
 
-async function read() {
+function read() {
   clearTimeout(pause);
-  latest.abort();
-  latest = new AbortController();
-  const { signal } = latest;
+  question.ask();
+}
+
+/** @param {AbortSignal} signal */
+async function showCards(signal) {
   const lines = ids.value.split("\n").map((line) => line.trim()).filter(Boolean);
   ids.rows = Math.min(Math.max(lines.length, 2), 8);
-  const reading = Promise.all(lines.slice(0, MOST_LINES).map((line) => card(line, signal)));
-  const [cards, summary] = await reading.then(
-    (cards) => /** @type {const} */ ([cards, summarize(lines.length)]),
-    (error) => /** @type {const} */ ([[problem(error)], "Nothing was read."]),
-  );
-  if (signal.aborted) return;
+  if (made && !lines.includes(made.id)) made = undefined;
+  const cards = await Promise.all(lines.slice(0, MOST_LINES).map((line) => card(line, signal)));
   results.replaceChildren(...cards);
-  status.textContent = summary;
+  status.textContent = summarize(lines.length);
+}
+
+/**
+ * @param {HTMLElement} notice
+ * @param {unknown} [error]
+ */
+function showInstead(notice, error) {
+  results.replaceChildren(notice);
+  status.textContent = error === undefined ? "" : "Nothing was read.";
 }
 
 /** @param {number} lines */
 function summarize(lines) {
-  if (lines <= MOST_LINES) return lines ? `Read ${counted(lines, "line")}.` : "";
-  return `Read the first ${MOST_LINES} of ${counted(lines, "line")}. For more, use idwell inspect.`;
+  const how = kind.value && ` as ${kind.value}`;
+  if (lines <= MOST_LINES) return lines ? `Read ${counted(lines, "line")}${how}.` : "";
+  return `Read the first ${MOST_LINES} of ${counted(lines, "line")}${how}. For more, use idwell inspect.`;
 }
 
 /**
@@ -77,38 +102,38 @@ function summarize(lines) {
  */
 async function card(line, signal) {
   const isTooLong = line.length > LONGEST_LINE;
-  const { readings, bits, error } = isTooLong
-    ? { readings: [], bits: [], error: `This line has over ${LONGEST_LINE} characters, so it was not read.` }
-    : await api.inspect(line, { as: kind.value, near: near.value.trim() }, signal);
-  const advice = near.value.trim() ? "The nearest is first." : "Choose a kind, or give a date.";
+  const hints = { as: kind.value || (line === made?.id ? made.kind : ""), near: near.value.trim() };
+  const inspection = isTooLong
+    ? { readings: [], bits: [], error: `This line has over ${counted(LONGEST_LINE, "character")}, so it was not read.` }
+    : await api.inspect(line, hints, signal);
   return element(
     "article",
     { class: "card" },
     element("h3", { class: "mono" }, isTooLong ? `${line.slice(0, 60)}…` : line),
-    error && problem(error),
-    readings.length > 1 && element("p", { class: "status" }, `${readings.length} layouts fit. ${advice}`),
-    ...readings.map((reading, place) => view(reading, bits[place], line)),
+    inspection.error && problem(inspection.error),
+    ...views(inspection, line, hints.near),
   );
 }
 
 /**
- * @param {api.Reading} reading
- * @param {import("./bits.js").Segment[]} segments
+ * @param {api.Inspection} inspection
  * @param {string} line
+ * @param {string} date What the readings are ranked by, or empty.
  */
-function view({ kind, id, time, unix_ns, fields, notes }, segments, line) {
-  const when = unix_ns === undefined ? undefined : describeTime(unix_ns);
-  return element(
-    "div",
-    { class: "reading" },
-    element("h4", {}, kind, when && element("span", { class: "muted" }, ` · ${when.relative}`)),
-    facts([
-      ["Canonical form", id === line ? undefined : id],
-      ["UTC", time],
-      ["Local time", when?.local],
-      ...Object.entries(fields),
-    ]),
-    bitStrip(segments),
-    notes.length > 0 && element("ul", { class: "notes" }, ...notes.map((note) => element("li", {}, note))),
-  );
+function views(inspection, line, date) {
+  const { readings, bits } = inspection;
+  const fit = `${readings.length} kinds fit`;
+  if (new Set(readings.map(({ unix_ns }) => unix_ns)).size > 1) {
+    return candidates(inspection, line, {
+      legend: date
+        ? `${fit}. The nearest to ${date} is first.`
+        : `${fit}, and the ID does not say which is right. Pick the one that it came from, or fill in “Made near”.`,
+      picked: picks.get(line) ?? (date ? readings[0].kind : undefined),
+      onPick: (picked) => picks.set(line, picked),
+    });
+  }
+  return [
+    readings.length > 1 && element("p", { class: "status" }, `${fit} equally well.`),
+    ...readings.map((reading, place) => readingView(reading, bits[place], line)),
+  ];
 }

@@ -2,33 +2,48 @@
 
 import * as api from "./api.js";
 import { offerToDesign, startDesign } from "./design.js";
-import { byId, element, problem } from "./dom.js";
+import { button, byId, element } from "./dom.js";
 import { offerToGenerate, startGenerate } from "./generate.js";
-import { offerToInspect, showIds, startInspect } from "./inspect.js";
+import { offerToInspect, showMade, startInspect } from "./inspect.js";
 import { startPools } from "./pools.js";
+import { asker, recoverAll } from "./question.js";
+import { onNewToken } from "./token.js";
 
 const complaint = byId("page-problem", HTMLElement);
 
-const refreshPools = startPools((pools) => {
-  offerToGenerate(pools);
-  offerToInspect(pools);
-});
+const kindsQuestion = asker({ answer: offerKinds, showInstead: complain });
+const refreshPools = startPools({ onKinds: offerPools, onReply: recoverAll, onTokenWanted: load });
+onNewToken(refreshPools);
 startInspect();
 startDesign();
-startGenerate({ onMade: refreshPools, onInspect: (id, kind) => showIds([id], kind) });
+startGenerate({ onMade: refreshPools, onInspect: showMade });
 load();
 
 async function load() {
+  await kindsQuestion.ask();
+  refreshPools();
+}
+
+/** @param {AbortSignal} signal */
+async function offerKinds(signal) {
+  const kinds = await api.kinds(signal);
   complaint.replaceChildren();
-  try {
-    const kinds = await api.kinds();
-    offerToGenerate(kinds.generate);
-    offerToInspect(kinds.inspect);
-    offerToDesign(kinds.inspect);
-    refreshPools();
-  } catch (error) {
-    const retry = element("button", {}, "Try again");
-    retry.addEventListener("click", load);
-    complaint.replaceChildren(element("div", { class: "controls" }, problem(error), retry));
-  }
+  offerToGenerate(kinds.generate);
+  offerToInspect(kinds.inspect);
+  offerToDesign(kinds.inspect);
+}
+
+/** @param {string[]} pools */
+function offerPools(pools) {
+  offerToGenerate(pools);
+  offerToInspect(pools);
+}
+
+/**
+ * @param {HTMLElement} notice
+ * @param {unknown} [error]
+ */
+function complain(notice, error) {
+  const retry = error !== undefined && button("Try again", load);
+  complaint.replaceChildren(element("div", { class: "controls" }, notice, retry));
 }

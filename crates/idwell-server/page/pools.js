@@ -1,7 +1,10 @@
 // The Pools section, kept up to date while the page is in view.
 
 import * as api from "./api.js";
-import { byId, counted, element, facts, problem } from "./dom.js";
+import { command } from "./copy.js";
+import { button, byId, counted, element, facts, problem } from "./dom.js";
+import { patch } from "./patch.js";
+import { asker } from "./question.js";
 import { rough } from "./time.js";
 
 const REFRESH_MS = 3000;
@@ -10,44 +13,59 @@ const MOST_SLOTS = 100;
 const list = byId("pools-list", HTMLElement);
 
 /**
- * @param {(kinds: string[]) => void} onKinds Told of the pools that callers can name.
+ * @param {object} listeners
+ * @param {(kinds: string[]) => void} listeners.onKinds Told of the pools that callers can name.
+ * @param {(wasDown: boolean) => void} listeners.onReply Told whenever the server answers, and takes the token.
+ * @param {() => void} listeners.onTokenWanted Told when the user wants to give the token.
  * @returns {() => void} Refreshes the section at once.
  */
-export function startPools(onKinds) {
-  let [timer, turn] = [0, 0];
+export function startPools({ onKinds, onReply, onTokenWanted }) {
+  let timer = 0;
+  let isDown = false;
+  const question = asker({ answer, showInstead, onRecovery() {}, patienceMs: REFRESH_MS });
 
-  async function refresh() {
+  function refresh() {
     clearTimeout(timer);
-    const mine = ++turn;
-    let isAllowed = true;
-    try {
-      const { pools, unreadable } = await api.pools();
-      if (mine !== turn) return;
-      onKinds(pools.flatMap(({ name }) => (name === null ? [] : [`pool:${name}`])));
-      const cards = [...unreadable.map(problem), ...pools.map(card)];
-      show(cards.length > 0 ? cards : [none()]);
-    } catch (error) {
-      if (mine !== turn) return;
-      isAllowed = !(error instanceof api.Unauthorized);
-      show([problem(error)]);
+    question.ask();
+  }
+
+  function refreshLater() {
+    if (!document.hidden) timer = setTimeout(refresh, REFRESH_MS);
+  }
+
+  /** @param {AbortSignal} signal */
+  async function answer(signal) {
+    const { pools, unreadable } = await api.pools(signal);
+    onKinds(pools.flatMap(({ name }) => (name === null ? [] : [`pool:${name}`])));
+    const cards = [...unreadable.map(problem), ...pools.map(card)];
+    patch(list, cards.length > 0 ? cards : none());
+    onReply(isDown);
+    isDown = false;
+    refreshLater();
+  }
+
+  /**
+   * @param {HTMLElement} notice
+   * @param {unknown} [error]
+   */
+  function showInstead(notice, error) {
+    if (error instanceof api.Unauthorized) {
+      return patch(list, [element("div", { class: "controls" }, notice, button("Give the token", onTokenWanted))]);
     }
-    if (isAllowed && !document.hidden) timer = setTimeout(refresh, REFRESH_MS);
+    patch(list, [notice]);
+    if (error === undefined) return;
+    isDown = true;
+    if (!(error instanceof api.Unreachable)) onReply(false);
+    refreshLater();
   }
 
   document.addEventListener("visibilitychange", () => document.hidden || refresh());
   return refresh;
 }
 
-/** @param {HTMLElement[]} cards */
-function show(cards) {
-  const selection = getSelection();
-  const isBeingCopied = selection?.type === "Range" && list.contains(selection.anchorNode);
-  if (!isBeingCopied) list.replaceChildren(...cards);
-}
-
 function none() {
-  const command = element("code", {}, "idwell pool create NAME snowflake");
-  return element("p", { class: "muted" }, "There are no pools yet. Make one with ", command, ".");
+  const advice = "There are no pools yet. To issue Snowflakes under a name, make one in this server's store:";
+  return [element("p", { class: "muted" }, advice), command("idwell pool create ids snowflake")];
 }
 
 /** @param {api.Pool} pool */
@@ -58,6 +76,7 @@ function card(pool) {
     "article",
     { class: "card" },
     element("h3", {}, name ?? "unnamed", element("span", { class: "muted" }, ` · ${kind}`)),
+    name === null && element("p", { class: "status" }, whyUnnamed(kind)),
     notice !== null && element("p", { class: pool.stopped || pool.paused_until ? "problem" : "status" }, notice),
     facts([
       ["Nodes", node_range?.join(" to ")],
@@ -74,6 +93,11 @@ function card(pool) {
   );
 }
 
+/** @param {string} kind */
+function whyUnnamed(kind) {
+  return `idwell made this pool itself. It serves callers that ask for the kind ${kind}, and not for a pool by name.`;
+}
+
 /** @param {api.Slot[]} slots */
 function table(slots) {
   const headings = ["Node", "Fields", "Holder", "Time left"].map((name) => element("th", { scope: "col" }, name));
@@ -83,7 +107,7 @@ function table(slots) {
       {},
       element("td", {}, node),
       element("td", {}, Object.entries(fields).map((pair) => pair.join("=")).join(" ")),
-      element("td", { class: "holder" }, `${host}, process ${pid}`),
+      element("td", {}, `${host}, process ${pid}`),
       element("td", {}, rough(time_left_ms)),
     ),
   );

@@ -9,10 +9,16 @@ const complaint = byId("token-problem", HTMLElement);
 let token = "";
 /** @type {Promise<boolean> | undefined} */
 let question;
+let onChange = () => {};
 
 /** The token as a header's value takes it: one character for each byte of its UTF-8. */
 export function currentToken() {
   return token;
+}
+
+/** @param {() => void} listener Called when the user has given a token, right or wrong. */
+export function onNewToken(listener) {
+  onChange = listener;
 }
 
 /**
@@ -27,7 +33,7 @@ export async function replaceToken(refused) {
 }
 
 async function ask() {
-  complaint.replaceChildren(token && problem("The server did not accept that token."));
+  complaint.replaceChildren(token && problem("The server did not accept the last token."));
   dialog.returnValue = "";
   dialog.showModal();
   await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
@@ -35,5 +41,6 @@ async function ask() {
   input.value = "";
   if (!dialog.returnValue) return false;
   token = Array.from(new TextEncoder().encode(typed), (byte) => String.fromCharCode(byte)).join("");
+  onChange();
   return true;
 }
