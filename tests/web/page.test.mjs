@@ -17,6 +17,9 @@ test("the page fits a phone, in light and in dark", async (t) => {
   const page = await visit(t, browser, server, { viewport: { width: 320, height: 640 } });
   await paste(page, UUID7, DISCORD, "x".repeat(300));
   await page.locator("#pools .card").first().waitFor();
+  await button(page, "Generate").click();
+  await page.getByText("Made 1 ID.").waitFor();
+  assert.equal(await page.getByLabel("New IDs").evaluate((box) => box.scrollWidth - box.clientWidth), 0);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
   const brightness = async (colorScheme) => {
     await page.emulateMedia({ colorScheme });
