@@ -71,7 +71,7 @@ def test_duckdb_reads_back_its_own_file(idwell, tmp_path):
     path = tmp_path / "t.parquet"
     duckdb.sql(f"COPY (SELECT '{V1}'::uuid AS id, {{'a': [1]}} AS rest) TO '{path}'")
     path.write_bytes(idwell("annotate", path).stdout)
-    row = duckdb.sql(f"SELECT id, rest, epoch(id_time), id_node FROM '{path}'").fetchone()
+    [row] = duckdb.sql(f"SELECT id, rest, epoch(id_time), id_node FROM '{path}'").fetchall()
     assert row == (V1, {"a": [1]}, 1645557742, V1.node)
 
 

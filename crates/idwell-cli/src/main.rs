@@ -39,7 +39,7 @@ const DETAILS: &str = "\
 Values:
   Times       2025-05-26, \"2025-05-26 14:30\" or RFC 3339; without an offset, in --tz (default UTC)
   Durations   500ms, 30s, 5m, 2h, 30d
-  Counts      1000, 10k, 5M, 2^46
+  Counts      1000  100,000  10k  5M  2^46
 
 Exit status:
   0  done

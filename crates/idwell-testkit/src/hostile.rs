@@ -1,10 +1,44 @@
 //! Seeded tables whose cells look like whatever a table's reader must tell a row from.
 
 const SCRAPS: [&str; 38] = [
-    "a", "PAID", "VOID", "id", "ID", "key", "7", "2024-01-01", "175928847299117063", ",", ";", "|", " | ", "\"", "\"\"",
-    "'", " ", "\\", "\\.", "\\N", "NULL", "(2 rows)", "2 rows in set", "---", "+-----+", "-[ RECORD 2 ]-",
-    "*************************** 2. row ***************************", "  id: 7", "```", "#", "{\"", "]", "é", "가", "│",
-    "+", "NaN", "COPY t (id) FROM stdin;",
+    "a",
+    "PAID",
+    "VOID",
+    "id",
+    "ID",
+    "key",
+    "7",
+    "2024-01-01",
+    "175928847299117063",
+    ",",
+    ";",
+    "|",
+    " | ",
+    "\"",
+    "\"\"",
+    "'",
+    " ",
+    "\\",
+    "\\.",
+    "\\N",
+    "NULL",
+    "(2 rows)",
+    "2 rows in set",
+    "---",
+    "+-----+",
+    "-[ RECORD 2 ]-",
+    "*************************** 2. row ***************************",
+    "  id: 7",
+    "```",
+    "#",
+    "{\"",
+    "]",
+    "é",
+    "가",
+    "│",
+    "+",
+    "NaN",
+    "COPY t (id) FROM stdin;",
 ];
 const BREAKS: [&str; 4] = ["\n", "\n", "\r\n", "\t"];
 
@@ -29,7 +63,8 @@ pub fn rows(seed: u64, has_breaks: bool) -> Vec<HostileRow> {
     let count = 1 + below(8) as u64;
     let mut cell = |least: usize| -> String {
         let length = least + below(4);
-        let scrap = |_| if has_breaks && below(4) == 0 { BREAKS[below(4)] } else { SCRAPS[below(SCRAPS.len())] };
+        let scrap =
+            |_| if has_breaks && below(4) == 0 { BREAKS[below(4)] } else { SCRAPS[below(SCRAPS.len())] };
         (0..length).map(scrap).collect()
     };
     (1001..1001 + count).map(|id| HostileRow { key: cell(1), id, note: cell(0) }).collect()

@@ -4,12 +4,12 @@
 //! the test process dies. A failure to set something up is a panic, with the server's log.
 #![cfg(unix)]
 
-pub mod hostile;
 mod allocations;
 mod certificates;
 mod clock;
 mod etcd;
 mod galera;
+pub mod hostile;
 mod mariadb;
 mod pgbouncer;
 mod port;

@@ -67,5 +67,8 @@ fn a_move_to_another_version_past_the_sample_hides_no_duplicate() {
     let home = Home::new();
     let (old, new) = (home.run("gen v4 -n 1500").stdout, home.run("gen v7 -n 50").stdout);
     let report = &home.feed("audit - --json", format!("id\n{old}{new}{}", &new[..5 * 37])).objects()[0];
-    assert_eq!(json!([report["duplicates"], report["invalid"], report["other_kinds"][0]["rows"]]), json!([5, 0, 55]));
+    assert_eq!(
+        json!([report["duplicates"], report["invalid"], report["other_kinds"][0]["rows"]]),
+        json!([5, 0, 55])
+    );
 }

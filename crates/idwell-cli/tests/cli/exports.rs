@@ -17,7 +17,9 @@ fn table(seed: u64) -> Vec<HostileRow> {
 fn fill(text: fn(String) -> String) -> String {
     let literal = |cell: &str| text(cell.bytes().map(|byte| format!("{byte:02x}")).collect());
     let values = (0..SEEDS).flat_map(|seed| {
-        table(seed).into_iter().map(move |row| format!("({seed}, {}, {}, {})", literal(&row.key), row.id, literal(&row.note)))
+        table(seed)
+            .into_iter()
+            .map(move |row| format!("({seed}, {}, {}, {})", literal(&row.key), row.id, literal(&row.note)))
     });
     let values = values.collect::<Vec<_>>().join(",");
     format!("CREATE TABLE t (seed int, name text, id bigint, note text); INSERT INTO t VALUES {values};")
@@ -102,7 +104,9 @@ fn a_dump_is_read_by_table_and_still_loads_once_annotated() {
 #[test]
 fn the_mysql_client_in_every_style() {
     let server = MariaDb::start();
-    server.sql(&fill(|hex| format!("CONVERT(x'{hex}' USING utf8mb4)")).replace(" text", " text CHARSET utf8mb4"));
+    server.sql(
+        &fill(|hex| format!("CONVERT(x'{hex}' USING utf8mb4)")).replace(" text", " text CHARSET utf8mb4"),
+    );
     for style in ["--batch", "--table", "--vertical"] {
         let mut read = 0;
         for seed in 0..SEEDS {
@@ -121,7 +125,9 @@ fn sqlite_in_every_style() {
     sqlite(&[&fill(|hex| format!("CAST(x'{hex}' AS text)"))]);
     for style in ["csv", "json", "box --wrap 0", "table --wrap 0", "column --wrap 0"] {
         // Some versions pad a wide character as if it were narrow.
-        let is_sure = |seed: u64| !style.contains("wrap") || seed % 2 == 0 && !format!("{:?}", table(seed)).contains('가');
+        let is_sure = |seed: u64| {
+            !style.contains("wrap") || seed % 2 == 0 && !format!("{:?}", table(seed)).contains('가')
+        };
         for seed in 0..SEEDS {
             is_read(&sqlite(&[".headers on", &format!(".mode {style}"), &query(seed)]), seed, is_sure(seed));
         }

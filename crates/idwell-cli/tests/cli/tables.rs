@@ -168,7 +168,8 @@ fn audited_rows(flags: &str, input: &str) -> (u64, u64) {
 fn a_word_that_looks_like_a_name_makes_no_header() {
     for word in ["PAID", "VOID", "ID", "id", "user_id"] {
         for header in ["", "number,created,status\n", "Orders\n\nnumber,created,status\n"] {
-            let rows = format!("{header}1001,2024-01-01,{word}\n1001,2024-01-02,NEW\n1002,2024-01-02,{word}\n");
+            let rows =
+                format!("{header}1001,2024-01-01,{word}\n1001,2024-01-02,NEW\n1002,2024-01-02,{word}\n");
             assert_eq!(audited_rows("--column 1 --as ticket", &rows), (3, 1), "{rows}");
         }
     }
@@ -195,13 +196,29 @@ fn a_flag_settles_what_stray_quotes_are() {
 fn a_path_finds_rows_and_cells_at_any_depth() {
     let padding = format!(r#""users":[{}0],"#, r#"{"name":"é"},"#.repeat(100_000));
     for (path, document) in [
-        ("tweet.id_str", r#"window.YTD.tweets.part0 = [{"tweet":{"id_str":"%"}},{"tweet":null},{"tweet":{"id_str":"@"}}]"#.into()),
+        (
+            "tweet.id_str",
+            r#"window.YTD.tweets.part0 = [{"tweet":{"id_str":"%"}},{"tweet":null},{"tweet":{"id_str":"@"}}]"#
+                .into(),
+        ),
         ("a.b", r#"{"a.b":%}{"a":{"b":@}}"#.into()),
-        ("messages.id", r#"{"id":7,"messages":[{"id":%,"author":{"id":7}},{"id":@}],"more":[{"id":7}]}"#.into()),
-        ("data.id", r#"{"data":[{"id":%}]} {"data":null} {"meta":{"data":[{"id":7}]}} {"data":[{"id":@}]}"#.into()),
-        ("chats.list.messages.id", r#"{"chats":{"list":[{"messages":[{"id":%}]},{"messages":[{"id":@}]}]}}"#.into()),
+        (
+            "messages.id",
+            r#"{"id":7,"messages":[{"id":%,"author":{"id":7}},{"id":@}],"more":[{"id":7}]}"#.into(),
+        ),
+        (
+            "data.id",
+            r#"{"data":[{"id":%}]} {"data":null} {"meta":{"data":[{"id":7}]}} {"data":[{"id":@}]}"#.into(),
+        ),
+        (
+            "chats.list.messages.id",
+            r#"{"chats":{"list":[{"messages":[{"id":%}]},{"messages":[{"id":@}]}]}}"#.into(),
+        ),
         ("page.ids", r#"{"page":{"ids":[%,"@"]}}"#.into()),
-        ("messages.author.id", format!(r#"{{{padding}"messages":[{{"author":{{"id":%}}}},{{"a":1}},{{"author":{{"id":@}}}}]}}"#)),
+        (
+            "messages.author.id",
+            format!(r#"{{{padding}"messages":[{{"author":{{"id":%}}}},{{"a":1}},{{"author":{{"id":@}}}}]}}"#),
+        ),
     ] {
         let document: String = expand(&document.replace('%', "#"));
         let outcome = read(&format!("--column {path}"), &document);
@@ -217,6 +234,11 @@ fn a_document_is_never_passed_off_as_its_rows() {
     read("", &document).assert_refused(2, r#""messages.id""#);
     read("--column message.id", &document).assert_refused(2, r#""messages.id""#);
     read("--column messages.id", &document[..document.len() - 1]).assert_refused(1, "cut short");
-    assert!(read("", document.replace("guild\":{\"id\":7}", "id\":175928847299117063")).stderr.contains("one row"));
-    read("--column a.id", expand("{\"a\":{\"id\":#}}\n{\"a\":[{\"id\":@}]}")).assert_refused(1, "line 2: the path");
+    assert!(
+        read("", document.replace("guild\":{\"id\":7}", "id\":175928847299117063"))
+            .stderr
+            .contains("one row")
+    );
+    read("--column a.id", expand("{\"a\":{\"id\":#}}\n{\"a\":[{\"id\":@}]}"))
+        .assert_refused(1, "line 2: the path");
 }

@@ -26,7 +26,7 @@ async fn read(service: &Service, uri: &Uri) -> Result<Response> {
     parameters(uri, "as, near and bits", |name, value| {
         match name {
             "as" => kind = Some(value.parse::<Kind>()?),
-            "near" => near = Some(parse_rough_time(&value, None)?),
+            "near" => near = Some(parse_rough_time(value, None)?),
             "bits" => {
                 with_bits =
                     value.parse().map_err(|_| idwell::Error::argument("bits must be true or false"))?

@@ -19,10 +19,23 @@ pub struct DelimitedShape {
     pub is_padded: bool,
     pub pads_rows: bool,
     pub header_is_next: bool,
+    /// Whether the first record, which gave the table its width, has been read.
+    pub has_begun: bool,
     /// The number of columns.
     pub width: usize,
     /// The most cells that a row may have. It exceeds `width` in a file whose rows all end in a delimiter.
     pub widest: usize,
+}
+
+impl DelimitedShape {
+    /// Whether quotes that may be ordinary characters have joined what would be several cells or lines.
+    ///
+    /// Most programs that write tabs, pipes or lists do not quote.
+    pub fn has_doubtful_quotes(&self, cells: &Cells) -> bool {
+        self.quotes == Quotes::Detected
+            && matches!(self.delimiter, None | Some(b'\t' | b'|'))
+            && cells.text.bytes().any(|c| Some(c) == self.delimiter || matches!(c, b'\n' | b'\r'))
+    }
 }
 
 pub struct Delimited {
@@ -54,7 +67,7 @@ impl Delimited {
     /// The fast path for a row without quotes, which needs no copy. Returns its length without and with its line end.
     #[inline]
     pub fn plain_row(&self, bytes: &[u8], spans: &mut Vec<Range<usize>>) -> Option<(usize, usize)> {
-        if self.shape.header_is_next || !bytes.first()?.is_ascii_alphanumeric() {
+        if !self.shape.has_begun || !bytes.first()?.is_ascii_alphanumeric() {
             return None;
         }
         let body = memchr::memchr3(b'\n', b'\r', b'"', bytes).filter(|&body| body <= MAX_ROW)?;
@@ -103,25 +116,23 @@ impl Delimited {
         } else {
             Part::Row
         };
+        self.shape.has_begun |= part != Part::Blank;
         Ok(Some(Piece { part, ..piece }))
     }
 
     /// Whether the quotes that made one record of `text` are ordinary characters.
     ///
-    /// Most programs that write tabs, pipes or lists do not quote. One cell that begins with a quote and a later one
-    /// that ends with one would then swallow the rows between them.
+    /// One cell that begins with a stray quote and a later one that ends with one would swallow the rows between.
     fn quotes_are_text(&self, text: &[u8], cells: &Cells) -> idwell::Result<bool> {
-        let DelimitedShape { delimiter, quotes, width, widest, pads_rows, .. } = self.shape;
-        let is_separator = |c: u8| Some(c) == delimiter || matches!(c, b'\n' | b'\r');
-        if quotes != Quotes::Detected
-            || !matches!(delimiter, None | Some(b'\t' | b'|'))
-            || !cells.text.bytes().any(is_separator)
-        {
+        let DelimitedShape { delimiter, width, widest, pads_rows, .. } = self.shape;
+        if !self.shape.has_doubtful_quotes(cells) {
             return Ok(false);
         }
+        let counts = lines(text, true).map(|(_, line)| line.split(|&c| Some(c) == delimiter).count());
+        // If the first record is misread, so is the width. Its first line then shows the true one.
+        let true_width = counts.clone().next().filter(|&count| count > 1 && !self.shape.has_begun);
         let fits = |count: usize| (if pads_rows { width.min(2) } else { width }..=widest).contains(&count);
-        let mut are_rows =
-            lines(text, true).map(|(_, line)| fits(line.split(|&c| Some(c) == delimiter).count()));
+        let mut are_rows = counts.map(|count| fits(count) || Some(count) == true_width);
         if are_rows.next() != Some(true) {
             return Ok(false);
         }

@@ -211,15 +211,22 @@ impl Trial {
         if let [header, below @ ..] = &self.records[self.first..]
             && self.shape.header_is_next
             && options.header_line.is_none()
-            && !header.has_known_name(wanted)
-            // A row whose ID is missing or damaged looks like a header.
-            && (header.cells.len() == 1 || header.cells.contains(&String::new()) || !below.iter().any(Record::has_value))
+            && !header.has_any(wanted)
+            && may_be_a_row(header, below)
         {
             let cells = quoted(&header.cells.join(", "));
             notes.push(format!("{cells} is taken for a header; if it is a row, pass --no-header"));
         }
         Ok(Found { form: Form::Delimited(Delimited::new(self.shape)), start, notes })
     }
+}
+
+/// A row whose ID is missing or damaged looks like a header, and so does one with a cell such as `id`.
+fn may_be_a_row(header: &Record, below: &[Record]) -> bool {
+    let is_unlike_rows = header.cells.len() > 1
+        && !header.cells.contains(&String::new())
+        && below.iter().any(Record::has_value);
+    header.has_value() || !header.has_known_name(&[]) && !is_unlike_rows
 }
 
 fn records(shape: DelimitedShape, (head, is_all): (&[u8], bool), mut start: usize) -> Vec<Record> {
@@ -241,6 +248,7 @@ fn records(shape: DelimitedShape, (head, is_all): (&[u8], bool), mut start: usiz
                 start,
                 cells: cells.texts().map(String::from).collect(),
                 is_after_gap,
+                has_doubtful_quotes: shape.has_doubtful_quotes(&cells),
                 spaces,
             });
         }

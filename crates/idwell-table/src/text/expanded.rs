@@ -31,12 +31,15 @@ pub struct Expanded {
     record: Option<u64>,
 }
 
+fn is_frame(text: &str) -> bool {
+    text.trim_end().chars().all(|c| "-+".contains(c) || is_box_line(c) && !BARS.contains(&c))
+}
+
 /// The number in `-[ RECORD 1 ]---`, in ASCII or box lines.
 fn psql_record(line: &str) -> Option<u64> {
     let (frame, rest) = line.split_once("[ RECORD ")?;
-    let is_frame =
-        !frame.is_empty() && frame.chars().all(|c| "-+".contains(c) || is_box_line(c) && !BARS.contains(&c));
-    rest.split_once(" ]").filter(|_| is_frame)?.0.parse().ok()
+    let (number, rest) = rest.split_once(" ]")?;
+    number.parse().ok().filter(|_| !frame.is_empty() && is_frame(frame) && is_frame(rest))
 }
 
 fn mysql_record(line: &str) -> Option<u64> {
@@ -79,11 +82,8 @@ impl Expanded {
         let Some(mut piece) = line(bytes, 0, is_all) else { return Ok(None) };
         let (text, first_cell) = (&bytes[..piece.body], piece.length);
         let Some(number) = self.number_in(text) else {
-            let is_frame = decode(text).chars().all(|c| "-+ ".contains(c) || is_box_line(c));
-            return Ok(Some(Piece {
-                part: if is_frame { Part::Other } else { Part::End(row_count(text)) },
-                ..piece
-            }));
+            let part = if is_frame(&decode(text)) { Part::Other } else { Part::End(row_count(text)) };
+            return Ok(Some(Piece { part, ..piece }));
         };
         let mut end = piece;
         while end.length < bytes.len() || !is_all {

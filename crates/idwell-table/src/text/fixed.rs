@@ -5,7 +5,7 @@ use std::ops::Range;
 use idwell::Error;
 use unicode_width::UnicodeWidthChar;
 
-use super::lines::{is_fence, line, row_count};
+use super::lines::{line, row_count};
 use super::parser::{Part, Piece, Step, second_table};
 use crate::cells::{Cells, decode};
 
@@ -15,6 +15,8 @@ pub struct Fixed {
     pub columns: Vec<Range<usize>>,
     header_is_next: bool,
     has_rule: bool,
+    /// The count stands after an empty line, and so is told from a row.
+    is_after_gap: bool,
 }
 
 /// The runs of `---- -----`, if the line has several and nothing else.
@@ -36,7 +38,8 @@ impl Fixed {
     /// The parser for a table that begins with the first of `lines`.
     pub fn at(lines: &[&[u8]], has_header: bool) -> Option<Self> {
         let [header, rule, first, ..] = lines else { return None };
-        let table = Self { columns: runs(rule)?, header_is_next: has_header, has_rule: false };
+        let table =
+            Self { columns: runs(rule)?, header_is_next: has_header, has_rule: false, is_after_gap: false };
         // A title may be underlined word by word, but an empty line or another form then follows it.
         let is_table = !first.is_empty() || lines.get(3).is_some_and(|next| row_count(next).is_some());
         (is_table && !header.trim_ascii().is_empty() && table.split(&decode(header)).is_some())
@@ -53,7 +56,7 @@ impl Fixed {
                 return Err(second_table());
             }
             Part::Rule
-        } else if self.has_rule && (is_fence(text) || row_count(text).is_some()) {
+        } else if text == b"```" || self.is_after_gap && row_count(text).is_some() {
             Part::End(row_count(text))
         } else {
             let line = decode(text);
@@ -64,6 +67,7 @@ impl Fixed {
             split.iter().for_each(|cell| cells.push(cell, 0..0));
             if std::mem::take(&mut self.header_is_next) { Part::Header } else { Part::Row }
         };
+        self.is_after_gap = part == Part::Blank;
         Ok(Some(Piece { part, ..piece }))
     }
 

@@ -12,6 +12,8 @@ pub struct Record {
     /// Trimmed.
     pub cells: Vec<String>,
     pub is_after_gap: bool,
+    /// Whether quotes that may be stray ones have joined cells or lines.
+    pub has_doubtful_quotes: bool,
     /// Whether a space follows each delimiter, and whether one ends some cell.
     pub spaces: (bool, bool),
 }
@@ -87,9 +89,12 @@ impl Records<'_> {
             let cells = &self.all[at].cells;
             let is_value_in = |column: usize| cells.get(column).is_some_and(|cell| is_value(cell));
             let is_filled = self.width > 1 && cells.iter().all(|cell| !cell.is_empty());
-            cells.len() > 1 && is_value_in(0)
+            self.all[at].has_doubtful_quotes
+                || cells.len() > 1 && is_value_in(0)
                 || self.fits(at) && self.named_columns(header).any(is_value_in)
-                || self.fits(at) && is_filled && !self.has_gap_between(at, header)
+                || self.fits(at)
+                    && (is_filled || self.all[at].has_value())
+                    && !self.has_gap_between(at, header)
         })
     }
 
@@ -101,6 +106,7 @@ impl Records<'_> {
         let has_header_below = words.clone().any(|next| next.cells.len() == self.width && next.is_full());
         let is_set_off = words.clone().any(|next| next.is_after_gap);
         match (record.cells.len(), self.width) {
+            _ if record.has_doubtful_quotes => false,
             (_, 1) => !record.has_value() && is_set_off,
             (1, _) => !record.has_value() || has_header_below,
             _ if is_value(&record.cells[0]) => false,

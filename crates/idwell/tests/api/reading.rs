@@ -44,6 +44,7 @@ fn a_text_with_no_reading_is_told_why() {
     for (text, cause) in [
         ("hello-world!", "any known kind"),
         ("12345", "serial number"),
+        ("id: 175928847299117063,", "more than an ID"),
         ("1700000000", "in seconds"),
         ("1700000000000", "in milliseconds"),
         ("1700000000000000", "in microseconds"),

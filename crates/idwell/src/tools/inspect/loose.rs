@@ -42,6 +42,11 @@ impl Inspector {
         if address::is_address(text) {
             return Some(self.read_address(text, readings));
         }
+        if self.leniency == Leniency::Pasted && text.contains([' ', ':', '=']) {
+            let (id, _) = self.search(text).pop()?;
+            return Some(Err(Error::id(format!("{} has more than an ID in it", quoted(text)))
+                .with_help(format!("give {id} by itself; idwell scan finds the IDs in any text"))));
+        }
         self.read_joined(text, readings)
     }
 
