@@ -107,3 +107,23 @@ def test_a_damaged_file_ends_with_a_status_and_never_a_panic(idwell):
         for _ in range(3):
             damaged[chance.randrange(5, len(damaged))] = chance.randrange(256)
         assert idwell("annotate", "-", "--as", "discord", feed=bytes(damaged), status=None).returncode in (0, 1, 2, 3)
+
+
+def test_a_page_with_a_wrong_checksum_gets_no_verdict(idwell):
+    content = parquet({"id": IDS[:3]}, write_page_checksum=True, compression="none", use_dictionary=False)
+    damaged = content.replace(IDS[1].to_bytes(8, "little"), (IDS[1] + 1).to_bytes(8, "little"))
+    assert b"checksum" in idwell("audit", "-", "--as", "discord", feed=damaged, status=1).stderr
+
+
+def test_a_new_column_does_not_take_a_lists_name(idwell):
+    annotated = idwell("annotate", "-", "--as", "discord", feed=parquet({"id": [FIRST], "id_time": [[1]]})).stdout
+    assert pq.read_table(io.BytesIO(annotated))["id_2_time"].to_pylist() == [MADE]
+
+
+@pytest.mark.parametrize(
+    ("keys", "spelt"), [([b"ab", "é".encode()], ["ab", "é"]), ([b"ab", b"\0"], ["0x6162", "0x00"])]
+)
+def test_a_column_of_bytes_has_one_spelling(idwell, keys, spelt):
+    content = parquet({"key": keys, "at": [MADE] * 2})
+    out = idwell("backfill", "-", "--key", "key", "--time", "at", "--to", "v7", feed=content).stdout
+    assert [line.split(",")[0] for line in out.decode().splitlines()[1:]] == spelt

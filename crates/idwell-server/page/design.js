@@ -141,12 +141,14 @@ async function showPlan(signal) {
 }
 
 /**
- * Empties the designer too, since a layout under the notice would pass for the plan.
+ * Takes the explanation away too, since it would pass for the plan. What the user typed stays.
  * @param {HTMLElement} notice
  */
 function showNoPlan(notice) {
   planned.replaceChildren(notice);
-  setLayout("");
+  explanation.cancel();
+  widths.replaceChildren();
+  result.replaceChildren();
 }
 
 /** A plan's headroom is not that of a layout edited since. */

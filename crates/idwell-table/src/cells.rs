@@ -19,8 +19,8 @@ pub enum Mark {
     /// Only its beginning was read, or is shown.
     Cut,
     NotUtf8,
-    /// It spells a null, but in quotes.
-    QuotedNull,
+    /// Quotes show that it is text, although it spells a null or has white space at an end.
+    Quoted,
 }
 
 /// How faithfully a form keeps a cell's text.
@@ -160,7 +160,11 @@ pub fn is_id(text: &str) -> bool {
 pub fn is_value(text: &str) -> bool {
     let text = value_of(text);
     let is_figure = text.bytes().all(|c| c.is_ascii_digit() || b" +-.,:/eETZ".contains(&c));
-    let is_token = text.len() >= 20 && text.bytes().all(|c| c.is_ascii_alphanumeric() || b"-_".contains(&c));
+    // A long name may have a number in it, as `shipping_address_line1` does, but seldom two.
+    let numbers = text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
+    let is_token = text.len() >= 20
+        && text.bytes().all(|c| c.is_ascii_alphanumeric() || b"-_".contains(&c))
+        && numbers.map(|digits| 1 + digits.len() / 5).sum::<usize>() > 1;
     text.contains(|c: char| c.is_ascii_digit()) && (is_figure || is_token) || is_id(text)
 }
 

@@ -85,7 +85,7 @@ impl Table {
     }
 
     pub fn has_column(&self, name: &str) -> bool {
-        self.head.names.iter().any(|known| is_same_name(known, name))
+        self.head.names.iter().chain(&self.head.unread).any(|known| is_same_name(known, name))
     }
 
     fn columns_where(&self, test: impl Fn(usize) -> bool) -> Vec<usize> {

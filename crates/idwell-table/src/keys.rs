@@ -9,7 +9,7 @@ use crate::cells::{Fidelity, Mark, inside_wrapper, is_null, trim};
 /// Reads the cells of one column, and keeps a note of each kind of key that may not be what the user expects.
 #[derive(Debug, Default)]
 pub struct KeyReader {
-    notes: [Option<String>; 4],
+    notes: [Option<String>; 5],
 }
 
 impl KeyReader {
@@ -17,7 +17,7 @@ impl KeyReader {
     pub fn read<'a>(&mut self, row: &Row<'a>, column: usize) -> Result<&'a str> {
         let has = |mark| row.marks.contains(&(column, mark));
         let (raw, is_typed) = (row.raw(column), row.fidelity == Fidelity::Typed);
-        let key = if row.fidelity == Fidelity::Padded { trim(raw) } else { raw };
+        let key = if row.fidelity == Fidelity::Padded && !has(Mark::Quoted) { trim(raw) } else { raw };
         let refuse = |fault, help| Err(Error::id(format!("the key {} {fault}", quoted(key))).with_help(help));
         if has(Mark::Cut) {
             return refuse("is cut short, or has several lines", "export the table as CSV");
@@ -26,7 +26,7 @@ impl KeyReader {
         if has(Mark::NotUtf8) && key.contains(|c| ('\u{80}'..='\u{9f}').contains(&c)) {
             return refuse("is neither UTF-8 nor Windows-1252", "name the file's encoding with --encoding");
         }
-        if !is_typed && is_null(key) && !has(Mark::QuotedNull) {
+        if !is_typed && is_null(key) && !has(Mark::Quoted) {
             return refuse(
                 "may stand for a null",
                 "export a column that every row has, or quote a key that is text",
@@ -35,6 +35,10 @@ impl KeyReader {
         let doubts = [
             (has(Mark::NotUtf8), "is not UTF-8, and is read as Windows-1252; --encoding names another"),
             (trim(key).len() < key.len(), "begins or ends with white space, which is kept"),
+            (
+                key.strip_suffix(".0").is_some_and(|whole| whole.parse::<i128>().is_ok()),
+                "ends in .0, which is kept",
+            ),
             (!is_typed && key.starts_with('\''), "begins with an apostrophe, which is kept"),
             (
                 !is_typed && key.contains('\\'),

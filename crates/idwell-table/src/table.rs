@@ -22,6 +22,8 @@ pub struct Table {
 #[derive(Default)]
 pub struct Head {
     pub names: Vec<String>,
+    /// Other names that are taken, by columns that cannot be read.
+    pub unread: Vec<String>,
     pub sample: Vec<Cells>,
     /// What may lead a column's name: the array or the table that holds the rows.
     pub leads: Vec<String>,

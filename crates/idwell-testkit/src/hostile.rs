@@ -1,6 +1,6 @@
 //! Seeded tables whose cells look like whatever a table's reader must tell a row from.
 
-const SCRAPS: [&str; 38] = [
+const SCRAPS: [&str; 41] = [
     "a",
     "PAID",
     "VOID",
@@ -38,6 +38,9 @@ const SCRAPS: [&str; 38] = [
     "│",
     "+",
     "NaN",
+    ".",
+    "❤️",
+    "👨‍👩‍👧",
     "COPY t (id) FROM stdin;",
 ];
 const BREAKS: [&str; 4] = ["\n", "\n", "\r\n", "\t"];

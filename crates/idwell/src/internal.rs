@@ -4,7 +4,6 @@
 pub mod words {
     pub use crate::base::text::{printable, quoted};
     pub use crate::base::time::duration::rough;
-    pub use crate::tools::inspect::disagree;
 }
 
 /// Reading the values of flags and parameters, the same way in every front end.
@@ -14,10 +13,11 @@ pub mod values {
     pub use crate::base::time::parse::{parse_rough_time, parse_zone};
 }
 
-/// Writing JSON and SQL.
+/// Showing readings, and writing JSON and SQL.
 pub mod output {
     pub use crate::base::json::write_json_string;
     pub use crate::base::sql::Dialect;
+    pub use crate::tools::inspect::disagree;
     pub use crate::tools::inspect::json::write_inspection;
     pub use crate::tools::range::predicate::{Predicate, Stored};
 }

@@ -4,9 +4,8 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use idwell::convert::Form;
-use idwell::internal::output::write_inspection;
+use idwell::internal::output::{disagree, write_inspection};
 use idwell::internal::values::parse_rough_time;
-use idwell::internal::words::disagree;
 use idwell::{Error, Inspector, Kind, Reading};
 use jiff::tz::TimeZone;
 
@@ -60,8 +59,8 @@ struct Session {
     inspector: Inspector,
     /// The zone of a card's local time. None for JSON.
     cards_in: Option<TimeZone>,
-    /// Whether `--near` has put the likeliest reading first.
-    is_ranked: bool,
+    /// `--near`, as it was written.
+    near: Option<String>,
     readings: Vec<Reading>,
     has_shown: bool,
     has_failed: bool,
@@ -84,7 +83,7 @@ impl Args {
         let mut session = Session {
             inspector,
             cards_in,
-            is_ranked: self.near.is_some(),
+            near: self.near.clone(),
             readings: Vec::new(),
             has_shown: false,
             has_failed: false,
@@ -145,8 +144,16 @@ impl Session {
     }
 
     fn show(&mut self) -> Result {
+        // A year or a month that holds two readings does not choose between them.
+        let is_in = |period: &str, reading: &Reading| {
+            reading.time_text().is_some_and(|time| time.starts_with(period.trim()))
+        };
+        let is_ranked = self
+            .near
+            .as_ref()
+            .is_some_and(|near| !self.readings.get(1).is_some_and(|next| is_in(near, next)));
         let card = match &self.cards_in {
-            Some(zone) if self.is_ranked || !disagree(&self.readings) => card::draw(&self.readings, zone),
+            Some(zone) if is_ranked || !disagree(&self.readings) => card::draw(&self.readings, zone),
             _ => card::draw_candidates(&self.readings),
         };
         let gap = if std::mem::replace(&mut self.has_shown, true) { "\n" } else { "" };

@@ -5,8 +5,8 @@ use std::io::{ErrorKind, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use idwell::Kind;
-use idwell::internal::output::{write_inspection, write_json_string};
-use idwell::internal::words::{disagree, printable};
+use idwell::internal::output::{disagree, write_inspection, write_json_string};
+use idwell::internal::words::printable;
 use idwell::scan::{Hit, Scanner};
 use idwell_table::cannot_read;
 

@@ -134,6 +134,9 @@ fn a_column_of_addresses_tells_its_layout_but_comes_after_a_key() {
 #[test]
 fn uuids_in_another_byte_order_are_noticed_and_read_with_from() {
     let home = Home::new();
+    // Oracle's GUIDs are a counter between constant bytes, which spell a v4 in one order.
+    let guids: String = (0..20).map(|row| format!("E84A1B2C3D4E1A{row:02X}E0530100007F5AB1\n")).collect();
+    assert!(home.feed("audit -", guids).lines()[0].starts_with("No faults"));
     for kind in ["v1", "v4", "v7"] {
         let ids = home.run(&format!("gen {kind} -n 30 --seed 1 --at 2022-11-18 --over 1h")).stdout;
         let times = |outcome: crate::support::Outcome| -> Vec<String> {

@@ -52,7 +52,7 @@ fn is_read(export: &str, seed: u64, is_sure: bool) -> bool {
     }
     let annotated = home.feed("annotate - --column id --as js53", export).stdout;
     assert_eq!(annotated.matches("2025-01-01T00:00:00.000Z").count(), table(seed).len(), "{annotated}");
-    assert_eq!(count(&annotated).ok(), Some(table(seed).len() as u64), "{annotated}");
+    assert!(count(&annotated).map_or(!is_sure, |rows| rows == table(seed).len() as u64), "{annotated}");
     true
 }
 
@@ -63,6 +63,7 @@ fn psql_in_every_style() {
     for style in [
         "format=csv",
         "format=aligned",
+        "format=aligned footer=off",
         "format=aligned border=2",
         "format=aligned linestyle=unicode",
         "format=aligned linestyle=unicode border=2 unicode_border_linestyle=double unicode_column_linestyle=double",
@@ -126,7 +127,8 @@ fn sqlite_in_every_style() {
     for style in ["csv", "json", "box --wrap 0", "table --wrap 0", "column --wrap 0"] {
         // Some versions pad a wide character as if it were narrow.
         let is_sure = |seed: u64| {
-            !style.contains("wrap") || seed % 2 == 0 && !format!("{:?}", table(seed)).contains('가')
+            !style.contains("wrap")
+                || seed.is_multiple_of(2) && !format!("{:?}", table(seed)).contains(['가', '❤', '👨'])
         };
         for seed in 0..SEEDS {
             is_read(&sqlite(&[".headers on", &format!(".mode {style}"), &query(seed)]), seed, is_sure(seed));

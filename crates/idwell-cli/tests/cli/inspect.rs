@@ -71,6 +71,7 @@ fn no_layout_is_put_forward_unless_something_chooses_it() {
     let home = Home::new();
     let heading = |line: &str| home.run(line).lines()[0].to_owned();
     assert!(heading("inspect 175928847299117063").contains("does not say which"));
+    assert!(heading("inspect 175928847299117063 --near 2016").contains("does not say which"));
     for chosen in ["175928847299117063 --near 2016-04", "https://discord.com/users/175928847299117063"] {
         assert_eq!(heading(&format!("inspect {chosen}")), "175928847299117063  discord");
     }

@@ -49,6 +49,10 @@ fn every_form_gives_the_same_rows_with_or_without_a_stated_column() {
         "{\"id\":#,\"a\":{\"id\":1}}\r\n\r\n{\"a\":\"}\\\"\"}\n{\"ID\":\"@\"}",
         "[\n {\"id\": {\"$numberLong\": \"#\"}},\n {\"id\": @}\n]\n",
         "[#, \"@\"]",
+        "Account,Acme\nReport date,2024-01-01\nid,n\n#,a\n@,b\n",
+        "db=> select * from t where n in (1,2,3);\n         id         |  n  \n--------------------+-----\n # | ❤️a.\n @ | b\ndb=> select 1, 2;\n",
+        "| id | note |\n|---|---|\n| # | a\\|b |\n| @ | c |\n\nThat is all, for 2 days.\n",
+        "COPY t (id) FROM stdin;\n#\n\\.\nCOPY t (id) FROM stdin;\n@\n\\.\n",
         "{\"id\": #, \"a\": NaN, \"b\": \"NaN\"}\n{\"id\": NaN}\n{\"id\": @, \"a\": [-Infinity]}\n",
         "var rows = [{\"id\":#}];\nwindow.YTD.a.part1 = [{\"id\":@}]",
         // sqlcmd, as its source formats a result: by default, with -s, and with -W.
@@ -101,6 +105,8 @@ fn a_first_row_is_never_lost_as_a_header_or_a_title() {
         assert_eq!(times(&read("", expand(form))), TIMES, "{form:?}");
     }
     assert!(read("", expand("#x\n@\n")).stderr.contains("--no-header"));
+    assert!(read("--column 1", expand("oops,PAID\n#,PAID\n")).stderr.contains("--no-header"));
+    assert_eq!(read("", expand("id,shipping_address_line1\n#,a\n")).stderr, "");
     assert!(read("--no-header", expand("oops\n#\n")).stderr.contains("row 1"));
     assert!(read("--header-line 2", expand("#\nkey\n@\n")).stdout.contains("key_time"));
 }
@@ -133,6 +139,13 @@ fn damage_is_named_with_its_line() {
         (" id\n----\n #\n(2 rows)\n", "line 4: the line counts 2 rows, but 1 stand"),
         ("id|a\n#|x\n(1 row)\n@|y\n", "line 4: a second table"),
         ("| id |\n|---|\n| # |\n\n@\n", "line 5: a second table"),
+        ("id,n\n#,a\n```\nabc,b\n", "line 4: a second table"),
+        ("id,n\n#,a\n(1 row)\nERROR: connection lost\n", "line 4: a second table"),
+        ("id n\n-- -\n# a\n\n(1 rows affected)\n@ b\n", "line 6: a second table"),
+        (
+            "*************************** 1. row ***************************\nid: #\n+---+\n| @ |\n",
+            "a second table",
+        ),
         ("id\tnote\n#\t\"big\n@\tscreen 27\"\n", "line 2: a quote opens a cell"),
         ("id\n\"#\n@\"\n", "--no-quotes"),
         ("7,x\nid,note\n#,y\n", "line 1 looks like a row"),
@@ -216,6 +229,10 @@ fn a_path_finds_rows_and_cells_at_any_depth() {
         ),
         ("page.ids", r#"{"page":{"ids":[%,"@"]}}"#.into()),
         (
+            "chats.messages.id",
+            format!(r#"{{{padding}"chats":[{{"messages":[{{"id":%}}]}},{{"messages":[{{"id":@}}]}}]}}"#),
+        ),
+        (
             "messages.author.id",
             format!(r#"{{{padding}"messages":[{{"author":{{"id":%}}}},{{"a":1}},{{"author":{{"id":@}}}}]}}"#),
         ),
@@ -241,4 +258,15 @@ fn a_document_is_never_passed_off_as_its_rows() {
     );
     read("--column a.id", expand("{\"a\":{\"id\":#}}\n{\"a\":[{\"id\":@}]}"))
         .assert_refused(1, "line 2: the path");
+}
+
+#[test]
+fn long_rows_and_late_surprises_are_taken_in_stride() {
+    let dump =
+        format!("COPY a (x) FROM stdin;\n{}\n\\.\nCOPY b (id) FROM stdin;\n#\n\\.\n", "é".repeat(9 << 20));
+    assert_eq!(audited_rows("--column b.id --as discord", &dump), (1, 0));
+    let tall = format!("+----+---+\n| id | n |\n+----+---+\n| # | a{}b |\n", "\n".repeat(1_000_000));
+    assert_eq!(audited_rows("--as discord", &tall), (1, 0));
+    let late = read("", expand(&format!("[{}null,5]", r#"{"key_id":"@"},"#.repeat(1001))));
+    assert_eq!(serde_json::from_str::<Vec<serde_json::Value>>(&late.stdout).unwrap()[1002]["id"], 5);
 }

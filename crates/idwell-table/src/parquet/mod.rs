@@ -22,6 +22,8 @@ pub struct ParquetRows {
     reader: SerializedFileReader<File>,
     /// For each column, its place among the file's leaves. One inside a list or a map is no column.
     leaves: Vec<usize>,
+    /// For each column of unmarked bytes, whether they are text, as its first values showed.
+    is_text: Vec<Option<bool>>,
     selected: Vec<usize>,
     /// The selected columns of the row group at hand.
     values: Vec<Values>,
@@ -41,18 +43,20 @@ impl ParquetRows {
             (0..schema.num_columns()).filter(|&leaf| schema.column(leaf).max_rep_level() == 0).collect();
         let head = Head {
             names: leaves.iter().map(|&leaf| schema.column(leaf).path().string()).collect(),
+            unread: schema.root_schema().get_fields().iter().map(|field| field.name().into()).collect(),
             elsewhere: (leaves.len() < schema.num_columns()).then(|| "lists and maps are not read".into()),
             ..Head::default()
         };
         let (selected, values, cells) = Default::default();
         let (next_group, left_in_group, batch, rows) = (0, 0, 0..0, 0);
-        let name = name.into();
+        let (name, is_text) = (name.into(), vec![None; leaves.len()]);
         Ok((
             Self {
                 name,
                 file,
                 reader,
                 leaves,
+                is_text,
                 selected,
                 values,
                 next_group,
@@ -116,7 +120,9 @@ impl ParquetRows {
                 (group.metadata().num_rows().try_into()?, self.next_group + 1);
         }
         let count = self.left_in_group.min(SAMPLE_ROWS);
-        self.values.iter_mut().try_for_each(|values| values.read(count))?;
+        for (&column, values) in self.selected.iter().zip(&mut self.values) {
+            values.read(count, &mut self.is_text[column])?;
+        }
         (self.left_in_group, self.batch) = (self.left_in_group - count, 0..count);
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use idwell::{Timestamp, Uuid};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
-use parquet::data_type::DataType;
+use parquet::data_type::{ByteArray, DataType};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::RowGroupReader;
 use parquet::schema::types::ColumnDescriptor;
@@ -82,16 +82,13 @@ impl Meaning {
     }
 
     fn bytes(self, bytes: &[u8], cells: &mut Cells) {
-        let is_printable = || bytes.iter().all(|c| matches!(c, b' '..=b'~'));
         let text = match (self, <[u8; 16]>::try_from(bytes)) {
             (Self::Uuid, Ok(bytes)) => Uuid::from_bytes(bytes).to_string(),
             (Self::Decimal { .. }, _) if (1..=16).contains(&bytes.len()) => {
                 let sign = if bytes[0] >= 0x80 { -1 } else { 0 };
                 self.integer(bytes.iter().fold(sign, |number: i128, &byte| number << 8 | i128::from(byte)), 0)
             }
-            // Some writers do not mark their strings.
             (Self::Text, _) => return cells.push_bytes(bytes, 0..0),
-            (Self::Itself, _) if is_printable() => return cells.push_bytes(bytes, 0..0),
             _ => bytes.iter().fold(String::from("0x"), |mut hex, byte| {
                 write!(hex, "{byte:02x}").ok();
                 hex
@@ -134,8 +131,8 @@ impl Values {
         row.set(column, &self.batch.text[self.batch.spans[at].clone()], 0..0);
     }
 
-    /// Replaces the batch with the next `count` rows.
-    pub fn read(&mut self, count: usize) -> Result<()> {
+    /// Replaces the batch with the next `count` rows. `is_text` is settled by the first unmarked bytes.
+    pub fn read(&mut self, count: usize, is_text: &mut Option<bool>) -> Result<()> {
         self.batch.clear();
         let (meaning, mut batch) =
             (self.meaning, Batch { count, present: self.present, cells: &mut self.batch });
@@ -160,11 +157,24 @@ impl Values {
                 batch.texts(reader, |&number| float(number, f64::MANTISSA_DIGITS))
             }
             ColumnReader::ByteArrayColumnReader(reader) => {
-                batch.read(reader, |bytes, cells| meaning.bytes(bytes.data(), cells))
+                let read = batch.read(reader)?;
+                // Some writers do not mark their strings.
+                let is_printable =
+                    |bytes: &ByteArray| bytes.as_utf8().is_ok_and(|text| !text.contains(char::is_control));
+                if !read.1.is_empty() {
+                    is_text.get_or_insert_with(|| read.1.iter().all(is_printable));
+                }
+                let meaning = if matches!(meaning, Meaning::Itself) && *is_text == Some(true) {
+                    Meaning::Text
+                } else {
+                    meaning
+                };
+                batch.fill(read, |bytes, cells| meaning.bytes(bytes.data(), cells));
+                Ok(())
             }
-            ColumnReader::FixedLenByteArrayColumnReader(reader) => {
-                batch.read(reader, |bytes, cells| meaning.bytes(bytes.data(), cells))
-            }
+            ColumnReader::FixedLenByteArrayColumnReader(reader) => batch
+                .read(reader)
+                .map(|read| batch.fill(read, |bytes, cells| meaning.bytes(bytes.data(), cells))),
         }
     }
 }
@@ -181,14 +191,11 @@ impl Batch<'_> {
         reader: &mut ColumnReaderImpl<T>,
         text: impl Fn(&T::T) -> String,
     ) -> Result<()> {
-        self.read(reader, |value, cells| cells.push(&text(value), 0..0))
+        self.read(reader).map(|read| self.fill(read, |value, cells| cells.push(&text(value), 0..0)))
     }
 
-    fn read<T: DataType>(
-        &mut self,
-        reader: &mut ColumnReaderImpl<T>,
-        push: impl Fn(&T::T, &mut Cells),
-    ) -> Result<()> {
+    /// Each row's definition level, and the values of those that are not null.
+    fn read<T: DataType>(&self, reader: &mut ColumnReaderImpl<T>) -> Result<(Vec<i16>, Vec<T::T>)> {
         let (mut levels, mut values) = (Vec::new(), Vec::new());
         let (rows, ..) = reader.read_records(self.count, Some(&mut levels), None, &mut values)?;
         // A column that cannot be null has no levels.
@@ -199,6 +206,10 @@ impl Batch<'_> {
                 "a column has fewer values than its row group has rows".into(),
             ));
         }
+        Ok((levels, values))
+    }
+
+    fn fill<T>(&mut self, (levels, values): (Vec<i16>, Vec<T>), push: impl Fn(&T, &mut Cells)) {
         let mut values = values.iter();
         for level in levels {
             match (level == self.present).then(|| values.next()).flatten() {
@@ -206,6 +217,5 @@ impl Batch<'_> {
                 None => self.cells.push("", 0..0),
             }
         }
-        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use idwell::{Error, Result};
 use unicode_width::UnicodeWidthStr;
 
-use super::lines::{line, row_count};
+use super::lines::{is_afterword, line, row_count, screen_width};
 use super::parser::{Part, Piece, Step, ragged, second_table};
 use crate::cells::{Cells, Mark, decode, is_id, is_value, trim};
 
@@ -28,7 +28,9 @@ pub struct Aligned {
     is_markdown: bool,
     header_lines: HeaderLines,
     last: Part,
-    is_overflowing: bool,
+    is_closed: bool,
+    /// The columns whose cells go on in the next line.
+    going_on: Vec<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,7 +93,8 @@ impl Aligned {
             is_markdown: rule.trim_start().starts_with('|'),
             header_lines: if has_header { HeaderLines::Ahead } else { HeaderLines::Past },
             last: Part::Other,
-            is_overflowing: false,
+            is_closed: false,
+            going_on: Vec::new(),
         }
     }
 
@@ -107,6 +110,7 @@ impl Aligned {
         let Some(mut piece) = line(bytes, 0, is_all) else { return Ok(None) };
         piece.part = match self.frame(&decode(&bytes[..piece.body]))? {
             Some(part) => part,
+            None if self.is_closed => return Err(second_table()),
             None => {
                 let Some(whole) = self.whole_row(bytes, piece, is_all) else { return Ok(None) };
                 piece = whole;
@@ -119,18 +123,18 @@ impl Aligned {
 
     /// What the line is, if it holds no cells.
     fn frame(&mut self, text: &str) -> Result<Option<Part>> {
-        if self.is_overflowing {
+        if !self.going_on.is_empty()
+            && (self.is_boxed || text.is_empty() || text.starts_with([' ', '.', '…']))
+        {
             return Ok(None);
         }
         let is_barred = text.trim_start().starts_with(|c| self.is_own_bar(c));
         // Where a rule could be a row of dashes, only its place tells.
         let may_be_row = self.is_markdown || !self.is_boxed && text.starts_with(' ') || is_barred;
         if is_rule(text) && (!may_be_row || self.header_lines == HeaderLines::Begun) {
-            if self.last == Part::Rule && !text.starts_with('└') && (text.starts_with('┌') || self.bar == '|')
-            {
-                // An empty result's last rule follows the header's, and is followed by no row.
-                self.header_lines = HeaderLines::Past;
-                return Ok(Some(Part::End(None)));
+            // Two rules in a row close an empty result, and no row may follow them.
+            if self.last == Part::Rule && !text.starts_with('└') {
+                self.is_closed = true;
             }
             if self.header_lines == HeaderLines::Begun {
                 self.header_lines = HeaderLines::Past;
@@ -150,8 +154,7 @@ impl Aligned {
             true => Some(Part::End(count)),
             // psql begins every row with a space.
             false if text.starts_with(' ') => None,
-            false => (count.is_some() || text.starts_with("Time: ") || text.starts_with("```"))
-                .then_some(Part::End(count)),
+            false => (count.is_some() || is_afterword(text.as_bytes())).then_some(Part::End(count)),
         })
     }
 
@@ -160,8 +163,9 @@ impl Aligned {
         let (mut bars, mut counted) = (0, 0);
         while self.is_boxed && self.bar == '|' && piece.length < bytes.len() + usize::from(!is_all) {
             bars += memchr::memchr_iter(b'|', &bytes[counted..piece.body]).count();
-            counted = piece.body;
-            let is_closed = bytes[..piece.body].trim_ascii_end().ends_with(b"|");
+            let is_closed = bytes[std::mem::replace(&mut counted, piece.body)..piece.body]
+                .trim_ascii_end()
+                .ends_with(b"|");
             if is_closed && bars >= self.bars.len() || self.is_markdown {
                 break;
             }
@@ -177,17 +181,17 @@ impl Aligned {
 
     fn row(&mut self, bytes: &[u8], cells: &mut Cells) -> Result<Part> {
         let text = decode(bytes);
-        let mut goes_on = false;
+        let (is_utf8, mut going_on) = (matches!(text, std::borrow::Cow::Borrowed(_)), Vec::new());
         for (column, cell) in self.split(&text)?.into_iter().enumerate() {
             // The last cell of an open table has no padding to give up, so its mark shows by how far out it stands.
             let is_open_end = !self.is_boxed && column + 1 == self.columns();
-            let can_be_marked = !self.is_markdown && (!is_open_end || text.width() >= self.width);
+            let can_be_marked = !self.is_markdown && (!is_open_end || screen_width(&text) == self.width);
             let unmarked = cell.strip_suffix(GOES_ON).filter(|_| can_be_marked);
-            goes_on |= unmarked.is_some();
+            going_on.extend(unmarked.map(|_| column));
             if unmarked.is_some() || self.bar != '|' && trim(cell).ends_with('…') {
                 cells.marks.push((column, Mark::Cut));
             }
-            if std::str::from_utf8(bytes).is_err() && !cell.is_ascii() {
+            if !is_utf8 && !cell.is_ascii() {
                 cells.marks.push((column, Mark::NotUtf8));
             }
             cells.push(unmarked.unwrap_or(cell), 0..0);
@@ -200,35 +204,51 @@ impl Aligned {
                 "export the result as CSV or Parquet; or show every row, as with DuckDB's .maxrows -1",
             ));
         }
-        Ok(match (std::mem::replace(&mut self.is_overflowing, goes_on), self.header_lines) {
+        // A further line of a row has text only in the cells that were marked, which checks that they were marks.
+        let marked = std::mem::replace(&mut self.going_on, going_on);
+        let is_further_line = !marked.is_empty()
+            && cells.texts().enumerate().all(|(column, cell)| cell.is_empty() || marked.contains(&column));
+        Ok(match (is_further_line, self.header_lines) {
             (true, _) | (_, HeaderLines::Begun) => Part::Overflow,
             (_, HeaderLines::Ahead) => {
                 self.header_lines = HeaderLines::Begun;
                 Part::Header
             }
-            _ if cells.is_blank() && !goes_on => Part::Blank,
+            _ if cells.is_blank() && self.going_on.is_empty() => Part::Blank,
             _ => Part::Row,
         })
     }
 
     fn split<'a>(&self, text: &'a str) -> Result<Vec<&'a str>> {
-        let mut bars: Vec<_> = text.match_indices(|c| self.is_own_bar(c)).collect();
-        let found = (bars.len() + self.columns()).saturating_sub(self.bars.len());
-        if bars.len() > self.bars.len() {
-            // Some are text. The true ones stand under the rule's crossings.
+        let is_escaped = |at: usize| self.is_markdown && text[..at].ends_with('\\');
+        let all: Vec<_> = text.match_indices(|c| self.is_own_bar(c)).collect();
+        // If some are text, the true ones stand under the rule's crossings. DuckDB measures whole emoji.
+        let under_crossings = |width_of: fn(&str) -> usize| -> Vec<_> {
             let (mut screen, mut from) = (0, 0);
-            bars.retain(|&(bar, _)| {
-                screen += text[std::mem::replace(&mut from, bar)..bar].width();
+            let is_true = |&(bar, _): &(usize, &str)| {
+                screen += width_of(&text[std::mem::replace(&mut from, bar)..bar]);
                 self.bars.binary_search(&screen).is_ok()
-            });
-        }
+            };
+            all.iter().copied().filter(is_true).collect()
+        };
+        let choices: [&dyn Fn() -> Vec<_>; 4] = [
+            &|| all.clone(),
+            &|| under_crossings(screen_width),
+            &|| under_crossings(UnicodeWidthStr::width),
+            &|| all.iter().copied().filter(|&(at, _)| !is_escaped(at)).collect(),
+        ];
+        let help = "export it as CSV, as psql --csv does";
+        let Some(bars) =
+            choices.into_iter().map(|choice| choice()).find(|bars| bars.len() == self.bars.len())
+        else {
+            return Err(ragged((all.len() + self.columns()).saturating_sub(self.bars.len()), self.columns())
+                .with_help(help));
+        };
         let starts = std::iter::once(0).chain(bars.iter().map(|(at, bar)| at + bar.len()));
         let ends = bars.iter().map(|&(at, _)| at).chain([text.len()]);
         let mut cells: Vec<_> = starts.zip(ends).map(|(start, end)| &text[start..end]).collect();
-        let is_closed = !self.is_boxed || cells.pop().is_some_and(|rest| rest.trim().is_empty());
-        if bars.len() != self.bars.len() || !is_closed {
-            let found = if is_closed { found } else { found + 1 };
-            return Err(ragged(found, self.columns()).with_help("export it as CSV, as psql --csv does"));
+        if self.is_boxed && cells.pop().is_some_and(|rest| !rest.trim().is_empty()) {
+            return Err(Error::id("the row goes on past its last bar").with_help(help));
         }
         Ok(cells.split_off(self.is_boxed.into()))
     }

@@ -162,8 +162,10 @@ impl Delimited {
             let end = match is_quoted.then(|| self.unquote(&bytes[opening..], is_all)) {
                 Some(Quoted::Closed(end, length)) => {
                     let text = &self.unquoted[..length];
-                    if length <= 4 && std::str::from_utf8(text).is_ok_and(is_null) {
-                        cells.marks.push((cells.spans.len(), Mark::QuotedNull));
+                    if text.trim_ascii().len() < length
+                        || length <= 4 && std::str::from_utf8(text).is_ok_and(is_null)
+                    {
+                        cells.marks.push((cells.spans.len(), Mark::Quoted));
                     }
                     cells.push_bytes(text, start..opening + end);
                     opening + end

@@ -10,7 +10,7 @@ use super::expanded::Expanded;
 use super::fixed::Fixed;
 use super::header::{self, Record, Top};
 use super::json::Json;
-use super::lines::{count_in_brackets, count_lines, has_a_value, is_fence, lines};
+use super::lines::{count_in_brackets, count_lines, has_a_value, is_fence, is_prompt, lines};
 use super::parser::{Form, Parser, Part};
 use crate::cells::Cells;
 use crate::{FileForm, ReadOptions};
@@ -35,15 +35,16 @@ impl Found {
 
     /// Whether `head`, which is not the whole file, was enough to go by.
     pub fn is_settled(&self, head: &[u8]) -> bool {
+        if matches!(self.form, Form::Dump(_) | Form::Json(_)) {
+            return true;
+        }
         let (mut parser, mut at, mut cells) = (Parser::new(self.form.clone()), self.start, Cells::default());
-        while !matches!(self.form, Form::Dump(_) | Form::Json(_)) {
+        loop {
             match parser.step(&head[at..], false, &mut cells) {
                 Ok(Some(piece)) if piece.part != Part::Row => at += piece.length,
-                Ok(None) => return false,
-                _ => break,
+                step => return !matches!(step, Ok(None)),
             }
         }
-        true
     }
 }
 
@@ -85,17 +86,16 @@ pub fn detect(head: &[u8], is_all: bool, options: &ReadOptions, wanted: &[&str])
     }
     let declared = texts.first().and_then(|text| declared_delimiter(text));
     let from = stated_start.unwrap_or(declared.map_or(0, |_| lines.get(1).map_or(head.len(), |line| line.0)));
-    let delimiters = match options.delimiter.or(declared) {
-        _ if options.form == Some(FileForm::List) => vec![None],
-        Some(delimiter) => vec![Some(delimiter)],
-        None => vec![None, Some(b','), Some(b'|'), Some(b';'), Some(b'\t')],
+    let trial = |delimiter| Trial::new(delimiter, (head, is_all), from, options, wanted);
+    let best = match options.delimiter.or(declared) {
+        _ if options.form == Some(FileForm::List) => trial(None),
+        Some(delimiter) => trial(Some(delimiter)),
+        None => {
+            let better = |one, other| std::cmp::max_by_key(one, other, |trial: &Trial| trial.score(wanted));
+            b",|;\t".map(Some).into_iter().map(trial).fold(trial(None), better)
+        }
     };
-    let trials =
-        delimiters.into_iter().map(|delimiter| Trial::new(delimiter, (head, is_all), from, options, wanted));
-    match trials.max_by_key(|trial| trial.score(wanted)) {
-        Some(best) => best.conclude(head, from, options, wanted),
-        None => Err(Error::id("no delimiter was tried")),
-    }
+    best.conclude(head, from, options, wanted)
 }
 
 fn refuse_other_forms(first: &[u8]) -> Result<()> {
@@ -131,7 +131,8 @@ fn drawn(lines: &[&[u8]], options: &ReadOptions) -> Option<(usize, Form)> {
         if let Some(form) = form.filter(|_| !is_quoted) {
             return Some((first, form));
         }
-        if has_a_value(rest[0]) {
+        // The line could be a row of another form, unless the user has said which form the file has.
+        if options.form.is_none() && has_a_value(rest[0]) && !is_prompt(rest[0]) {
             return None;
         }
         is_quoted ^= !memchr::memchr_iter(b'"', rest[0]).count().is_multiple_of(2);
@@ -223,8 +224,11 @@ impl Trial {
 
 /// A row whose ID is missing or damaged looks like a header, and so does one with a cell such as `id`.
 fn may_be_a_row(header: &Record, below: &[Record]) -> bool {
+    let recurs =
+        |(column, cell): (usize, &String)| below.iter().any(|row| row.cells.get(column) == Some(cell));
     let is_unlike_rows = header.cells.len() > 1
-        && !header.cells.contains(&String::new())
+        && !header.cells.iter().any(|cell| cell.is_empty() || cell.starts_with('#'))
+        && !header.cells.iter().enumerate().any(recurs)
         && below.iter().any(Record::has_value);
     header.has_value() || !header.has_known_name(&[]) && !is_unlike_rows
 }

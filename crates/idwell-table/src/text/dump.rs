@@ -19,6 +19,7 @@ pub struct Dump {
     pub chosen: Option<Block>,
     /// The tables that were passed over.
     others: Vec<String>,
+    is_in_another_database: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,9 +27,11 @@ enum Place {
     Outside,
     InChosen,
     InOther,
+    /// Within a long row of another table, which is passed over piece by piece.
+    InOthersRow,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Block {
     /// The table as the dump spells it, quotes and all.
     pub spelling: String,
@@ -97,7 +100,13 @@ impl Dump {
 
     pub fn new(wanted: &[&str]) -> Self {
         let wanted = wanted.iter().map(|&name| name.into()).collect();
-        Self { wanted, place: Place::Outside, chosen: None, others: Vec::new() }
+        Self {
+            wanted,
+            place: Place::Outside,
+            chosen: None,
+            others: Vec::new(),
+            is_in_another_database: false,
+        }
     }
 
     fn wanted_block(&self, line: &[u8]) -> Option<Block> {
@@ -130,9 +139,13 @@ impl Dump {
     }
 
     pub fn step(&mut self, bytes: &[u8], is_all: bool, cells: &mut Cells) -> Step {
-        let Some(piece) = line(bytes, 0, is_all) else { return Ok(None) };
+        let Some(piece) = line(bytes, 0, is_all) else { return Ok(self.part_of_a_long_row(bytes)) };
         let text = &bytes[..piece.body];
         let part = match (self.place, &self.chosen) {
+            (Place::InOthersRow, _) => {
+                self.place = Place::InOther;
+                Part::Other
+            }
             (Place::Outside, _) => self.statement(text, cells)?,
             _ if text == b"\\." => {
                 self.place = Place::Outside;
@@ -152,12 +165,22 @@ impl Dump {
         Ok(Some(Piece { part, ..piece }))
     }
 
+    /// Up to the start of the last character in `bytes`, if they are the beginning of a long row that nobody wants.
+    fn part_of_a_long_row(&mut self, bytes: &[u8]) -> Option<Piece> {
+        let length = bytes.iter().rposition(|c| !(0x80..0xc0).contains(c))?;
+        (matches!(self.place, Place::InOther | Place::InOthersRow) && length > crate::CHUNK).then(|| {
+            self.place = Place::InOthersRow;
+            Piece { part: Part::Other, body: length, length }
+        })
+    }
+
     /// A line outside the blocks.
     fn statement(&mut self, text: &[u8], cells: &mut Cells) -> Result<Part> {
         let Some(block) = self.wanted_block(text) else {
             let line = decode(text);
             let inserts_into = |block: &Block| line.starts_with(&format!("INSERT INTO {} ", block.spelling));
             let is_row = !line.starts_with([' ', '\t']) && line.split('\t').any(is_value);
+            self.is_in_another_database |= self.chosen.is_some() && text.starts_with(b"\\connect ");
             if is_copy(text) {
                 self.place = Place::InOther;
                 self.others.extend(Block::parse(text).map(|block| block.name()));
@@ -168,7 +191,12 @@ impl Dump {
             }
             return Ok(Part::Other);
         };
-        if let Some(first) = &self.chosen {
+        if self.is_in_another_database {
+            return Err(Error::id(format!("another database has a table {} too", quoted(&block.name())))
+                .with_help("dump one database"));
+        }
+        // The partitions of one table may each have a block.
+        if let Some(first) = self.chosen.as_ref().filter(|first| **first != block) {
             let (first, second) = (first.name(), block.name());
             let column = self.wanted.first().map_or("id", |path| path.rsplit('.').next().unwrap_or(path));
             return Err(Error::argument(format!(

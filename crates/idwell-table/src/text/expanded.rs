@@ -4,8 +4,8 @@ use idwell::internal::words::quoted;
 use idwell::{Error, Result};
 
 use super::aligned::is_box_line;
-use super::lines::{is_fence, line, lines, row_count};
-use super::parser::{MAX_COLUMNS, Part, Piece, Step};
+use super::lines::{has_a_value, is_fence, line, lines, row_count};
+use super::parser::{MAX_COLUMNS, Part, Piece, Step, second_table};
 use crate::cells::{Cells, Mark, decode};
 
 const STARS: &str = "***************************";
@@ -98,6 +98,9 @@ impl Expanded {
                 piece = next;
             }
         }
+        if end.length == bytes.len() {
+            self.check_tail(&bytes[first_cell..])?;
+        }
         if let Some(last) = self.record.filter(|last| last.checked_add(1) != Some(number)) {
             return Err(Error::id(format!("record {number} follows record {last}"))
                 .with_help("save each result whole, in its own file"));
@@ -105,6 +108,14 @@ impl Expanded {
         self.read(&bytes[first_cell.min(piece.body)..piece.body], cells)?;
         self.record = Some(number);
         Ok(Some(Piece { part: Part::Row, ..piece }))
+    }
+
+    /// With no count to close the last record, another result would pass for further lines of its last cell.
+    fn check_tail(&self, record: &[u8]) -> Result<()> {
+        let all: Vec<_> = lines(record, true).map(|(_, line)| line).collect();
+        let mut tail = all.into_iter().rev().take_while(|line| self.field(&decode(line), 0).is_none());
+        let is_mysql = matches!(self.style, Style::Mysql { .. });
+        if is_mysql && tail.any(has_a_value) { Err(second_table()) } else { Ok(()) }
     }
 
     fn read(&mut self, bytes: &[u8], cells: &mut Cells) -> Result<()> {

@@ -1,7 +1,6 @@
 //! A line of each form, with new cells at its end.
 
 use idwell::internal::output::{Dialect, write_json_string};
-use unicode_width::UnicodeWidthStr;
 
 use super::TextRows;
 use super::aligned::Aligned;
@@ -9,7 +8,7 @@ use super::delimited::DelimitedShape;
 use super::dump::Dump;
 use super::expanded::{Expanded, Style};
 use super::fixed::Fixed;
-use super::lines::lines;
+use super::lines::{line, lines, screen_width};
 use super::parser::{Form, Part};
 use crate::cells::decode;
 use crate::{Additions, Quotes};
@@ -143,7 +142,9 @@ impl Line<'_> {
     }
 
     fn expanded(&self, table: &Expanded, out: &mut Vec<u8>) {
-        let ending = if self.body.contains(&b'\r') { "\r\n" } else { "\n" };
+        let ending = line(self.body, 0, true)
+            .map(|first| decode(&self.body[first.body..first.length]))
+            .unwrap_or_default();
         let mut width = self.new.columns.iter().map(|column| column.name.len()).max().unwrap_or(0);
         let mut written = 0;
         // mysql's names must end at one place, so the old ones make room for longer new ones.
@@ -176,7 +177,10 @@ impl Line<'_> {
         for column in &self.new.columns {
             let name = Dialect::Postgres.identifier(&column.name)?;
             let number = if column.fits_bigint() { "bigint" } else { "numeric" };
-            additions.push(format!("ADD COLUMN {name} {}", column.bits.map_or("timestamptz", |_| number)));
+            additions.push(format!(
+                "ADD COLUMN IF NOT EXISTS {name} {}",
+                column.bits.map_or("timestamptz", |_| number)
+            ));
             names += &format!(", {name}");
         }
         let table = dump.chosen.as_ref().map_or("", |block| &block.spelling);
@@ -200,7 +204,7 @@ impl Line<'_> {
     fn json(&self, bare_name: &str, out: &mut Vec<u8>) {
         let places = &self.table.cells.places;
         let id = places.get(self.new.id_column).cloned().unwrap_or_default();
-        let is_bare = places.contains(&(0..self.body.len()));
+        let is_bare = !self.body.starts_with(b"{") || places.contains(&(0..self.body.len()));
         let (members, closing, indent) = if is_bare {
             out.push(b'{');
             write_json_string(bare_name, out);
@@ -230,7 +234,7 @@ impl Line<'_> {
 
 /// Appends the spaces that fill `text` to `width` on the screen.
 fn pad(out: &mut Vec<u8>, width: usize, text: &str) {
-    out.extend(std::iter::repeat_n(b' ', width.saturating_sub(text.width())));
+    out.extend(std::iter::repeat_n(b' ', width.saturating_sub(screen_width(text))));
 }
 
 fn write_cell(text: &[u8], delimiter: u8, out: &mut Vec<u8>) {

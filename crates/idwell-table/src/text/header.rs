@@ -23,7 +23,7 @@ pub struct Record {
 pub enum Top {
     Header(usize),
     Row(usize),
-    /// The header that has the wanted names stands below what looks like a row.
+    /// The header stands below what looks like a row.
     Unclear {
         row: usize,
         header: usize,
@@ -47,13 +47,11 @@ pub fn find(all: &[Record], wanted: &[&str]) -> Top {
         0..all.iter().position(|record| record.cells.iter().any(|cell| is_id(cell))).unwrap_or(all.len());
 
     let has_wanted = |&at: &usize| all[at].has_any(wanted);
-    if let Some(header) = top.clone().filter(has_wanted).min_by_key(|&at| !records.fits(at)) {
-        return records.row_above(header).map_or(Top::Header(header), |row| Top::Unclear { row, header });
-    }
     let is_named =
         |&at: &usize| records.fits(at) && all[at].is_full() && records.named_columns(at).next().is_some();
-    if let Some(header) = top.clone().find(is_named).filter(|&header| records.row_above(header).is_none()) {
-        return Top::Header(header);
+    let by_wanted = top.clone().filter(has_wanted).min_by_key(|&at| !records.fits(at));
+    if let Some(header) = by_wanted.or_else(|| top.clone().find(is_named)) {
+        return records.row_above(header).map_or(Top::Header(header), |row| Top::Unclear { row, header });
     }
     let first =
         top.clone().find(|&at| !records.is_surely_title(at)).unwrap_or(top.end).min(all.len().max(1) - 1);
@@ -70,21 +68,26 @@ impl Records<'_> {
         self.all[upper + 1..=lower].iter().any(|record| record.is_after_gap)
     }
 
+    fn has_values_below(&self, at: usize, column: usize) -> bool {
+        let below = self.all[at + 1..].iter().filter_map(|record| record.cells.get(column));
+        let filled: Vec<_> = below.filter(|cell| !is_null(cell) && cell.contains(|c| c != '-')).collect();
+        2 * filled.iter().filter(|cell| is_value(cell)).count() >= filled.len().max(1)
+    }
+
     /// The columns that the record names as the user did, or as IDs with values below to show for it.
     fn named_columns(&self, at: usize) -> impl Iterator<Item = usize> {
-        let has_values_below = move |column: usize| {
-            let below = self.all[at + 1..].iter().filter_map(|record| record.cells.get(column));
-            let filled: Vec<_> = below.filter(|cell| !is_null(cell) && cell.contains(|c| c != '-')).collect();
-            2 * filled.iter().filter(|cell| is_value(cell)).count() >= filled.len().max(1)
-        };
         let cells = &self.all[at].cells;
         (0..cells.len()).filter(move |&column| {
-            is_wanted(&cells[column], self.wanted) || is_id_name(&cells[column]) && has_values_below(column)
+            is_wanted(&cells[column], self.wanted)
+                || is_id_name(&cells[column]) && self.has_values_below(at, column)
         })
     }
 
     /// The first record above `header` that could be a row of its table.
     fn row_above(&self, header: usize) -> Option<usize> {
+        // Under such a header, a line of words could only be a row without an ID or a time.
+        let is_clear = !self.all[header].has_value()
+            && self.named_columns(header).any(|column| self.has_values_below(header, column));
         (0..header).find(|&at| {
             let cells = &self.all[at].cells;
             let is_value_in = |column: usize| cells.get(column).is_some_and(|cell| is_value(cell));
@@ -93,6 +96,7 @@ impl Records<'_> {
                 || cells.len() > 1 && is_value_in(0)
                 || self.fits(at) && self.named_columns(header).any(is_value_in)
                 || self.fits(at)
+                    && !is_clear
                     && (is_filled || self.all[at].has_value())
                     && !self.has_gap_between(at, header)
         })
@@ -107,7 +111,7 @@ impl Records<'_> {
         let is_set_off = words.clone().any(|next| next.is_after_gap);
         match (record.cells.len(), self.width) {
             _ if record.has_doubtful_quotes => false,
-            (_, 1) => !record.has_value() && is_set_off,
+            (_, 1) => !record.has_value() && is_set_off && below.iter().any(Record::has_value),
             (1, _) => !record.has_value() || has_header_below,
             _ if is_value(&record.cells[0]) => false,
             (length, width) if length != width => has_header_below,

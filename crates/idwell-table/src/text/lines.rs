@@ -1,7 +1,9 @@
 //! Lines, and the ones that database shells print around a result.
 
+use unicode_width::UnicodeWidthChar;
+
 use super::parser::{Part, Piece};
-use crate::cells::{decode, is_value};
+use crate::cells::{decode, is_id, is_value};
 
 /// The line that goes on from `from` to the next LF, CRLF or CR, or None if it may not be whole.
 pub fn line(bytes: &[u8], from: usize, is_all: bool) -> Option<Piece> {
@@ -63,11 +65,37 @@ pub fn has_a_value(line: &[u8]) -> bool {
     decode(line).split([',', ';', '\t', '|', '│']).any(is_value)
 }
 
-/// Whether a line past a table's end could be part of a table, and so is no prompt, timing or remark.
-pub fn may_belong_to_a_table(line: &[u8]) -> bool {
+/// Whether the line begins with the prompt of psql, mysql, sqlcmd, SQLite, DuckDB or a Unix shell.
+pub fn is_prompt(line: &[u8]) -> bool {
     let text = decode(line);
-    has_a_value(line)
-        || text.contains(['|', '│', '║'])
-        || ["*****", "COPY ", "{\"", "[{", "-- -"].iter().any(|mark| text.starts_with(mark))
-        || text.contains("-- --")
+    let mut words = text.split_whitespace();
+    let (first, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+    let is_mark = first.ends_with(['>', '$']) || first.len() > 2 && first.ends_with('#');
+    is_mark && !first.contains([',', ';', '|'])
+        || second.ends_with("]>")
+        || second == "D" && first == "memory"
+}
+
+/// Whether a line is one that a shell prints after a result.
+pub fn is_afterword(line: &[u8]) -> bool {
+    let openings = ["Time: ", "Run Time: ", "Completion time: ", "Bye", "└"];
+    line.trim_ascii().is_empty()
+        || is_fence(line)
+        || is_prompt(line)
+        || openings.iter().any(|opening| line.starts_with(opening.as_bytes()))
+}
+
+/// Whether a line is prose, and so could be no part of a drawn table, nor a sign that one was cut short.
+pub fn is_prose(line: &[u8]) -> bool {
+    let text = decode(line);
+    text.trim_start().starts_with(|c: char| c.is_alphabetic() || c == '#')
+        && !text.starts_with("ERROR")
+        && !text.contains(['|', '│', '║'])
+        && !has_a_value(line)
+        && !text.split(' ').any(is_id)
+}
+
+/// The columns that `text` takes on a screen, counted by character as psql, mysql and SQLite do.
+pub fn screen_width(text: &str) -> usize {
+    text.chars().map(|c| c.width().unwrap_or(1)).sum()
 }

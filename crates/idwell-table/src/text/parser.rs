@@ -10,7 +10,7 @@ use super::dump::Dump;
 use super::expanded::Expanded;
 use super::fixed::Fixed;
 use super::json::Json;
-use super::lines::{line, may_belong_to_a_table};
+use super::lines::{is_afterword, is_prose, line};
 use crate::cells::{Cells, Fidelity};
 use crate::table::Head;
 
@@ -133,6 +133,11 @@ impl Parser {
         piece.map(|piece| self.account_for(piece, &bytes[..piece.body])).transpose()
     }
 
+    /// Prose may follow a drawn table, as in Markdown, since its rows have bars. In other forms it could be a row.
+    fn may_follow_table(&self, text: &[u8]) -> bool {
+        is_afterword(text) || matches!(self.form, Form::Aligned(_)) && is_prose(text)
+    }
+
     fn account_for(&mut self, piece: Piece, text: &[u8]) -> Result<Piece> {
         self.has_ended |= matches!(piece.part, Part::End(_));
         match piece.part {
@@ -147,7 +152,7 @@ impl Parser {
                     "export the result as CSV; or delete this line, if rows were left out on purpose",
                 ));
             }
-            Part::End(None) | Part::Other if self.has_ended && may_belong_to_a_table(text) => {
+            Part::End(None) | Part::Other if self.has_ended && !self.may_follow_table(text) => {
                 return Err(second_table());
             }
             _ => {}
@@ -157,8 +162,8 @@ impl Parser {
 }
 
 pub fn second_table() -> Error {
-    Error::id("a second table begins, or a row stands past the end of the first")
-        .with_help("save each result in its own file")
+    Error::id("a second table begins, or something else stands past the end of the first")
+        .with_help("save each result by itself, in its own file")
 }
 
 pub fn ragged(found: usize, width: usize) -> Error {

@@ -16,6 +16,7 @@ const POSTS: [(&str, &str, &str, &[&str]); 8] = [
             "https://x.com/a/status/#?s=20&t=1926947798247407999",
             "https://mobile.Twitter.com/123456789012345/status/#/photo/1",
             "x.com/i/web/status/#",
+            "https://x.com/intent/like?tweet_id=#",
             r"https:\/\/twitter.com\/a\/statuses\/#",
             "https://web.archive.org/web/20250601000000/https://twitter.com/a/status/#",
             "https://l.example.com/?u=https%3A%2F%2Fx.com%2Fa%2Fstatus%2F#",
@@ -54,6 +55,7 @@ const POSTS: [(&str, &str, &str, &[&str]); 8] = [
         &[
             "https://www.instagram.com/p/#/?igsh=MTc4MmM1YmI2Ng==",
             "instagram.com/a.b_c/reel/#",
+            "instagram.com/reels/videos/#/",
             "https://www.instagram.com/p/#aaaaaaaaaaaaaa-_aaaaaaaaaaaa/",
         ],
     ),
@@ -69,6 +71,8 @@ const POSTS: [(&str, &str, &str, &[&str]); 8] = [
         "2020-07-06T18:59:31.226Z",
         &[
             "urn:li:activity:#",
+            "https://www.linkedin.com/posts/activity-#-r1Mi",
+            "https://www.linkedin.com/events/#/",
             "urn:li:comment:(activity:6685980502161100000,#)",
             "https://www.linkedin.com/feed/update/urn%3Ali%3AugcPost%3A#/",
             "https://www.linkedin.com/posts/a_topic-2020-activity-#-AbCd?utm_source=share",
@@ -131,7 +135,7 @@ fn a_host_that_only_resembles_a_sites_chooses_nothing() {
 #[test]
 fn any_other_address_gives_its_last_id() {
     let address = "https://example.com/users/6833e66a1570af6cd0f956fe/orders/01970c20-445e-7d81-baca-41b6f867d37b?page=2";
-    assert_eq!(read(address).unwrap()[0].kind(), "uuid7");
+    assert_eq!(read(&format!("{address}&next=https://x.com/a")).unwrap()[0].kind(), "uuid7");
     let read_as = |kind: Kind, text| Inspector::new().kind(kind).read(text).unwrap()[0].id().to_string();
     assert_eq!(read_as(Kind::ObjectId, address), "6833e66a1570af6cd0f956fe");
     assert_eq!(read_as(Kind::Ticket, "https://example.com/orders/1001/?page=2"), "1001");
@@ -150,6 +154,9 @@ fn an_address_gets_no_invented_time() {
         ("https://www.instagram.com/stories/highlights/17890000000000000/", "holds no ID"),
         ("https://x.com/a/status/9026947798247407623", "its time would be 2079"),
         ("https://www.tiktok.com/@a/video/685471787048870221", "its time would be 1975"),
+        ("https://x.com/a/status/1926947798247407…", "cut short"),
+        ("https://x.com/a/status/1926947798247407...", "cut short"),
+        ("https://bsky.app/profile/a.bsky.social/feed/bestoffollows", "holds no ID"),
         ("https://example.com/about", "no ID of a known kind"),
     ] {
         let error = read(address).unwrap_err().to_string();
@@ -166,4 +173,6 @@ fn a_scan_for_one_kind_passes_over_another_sites_ids() {
     let found = |kind: &str| scan(Scanner::of(&kind.parse().unwrap()).unwrap(), text, 99);
     assert_eq!(found("discord").into_iter().map(|hit| hit.0).collect::<Vec<_>>(), ["175928847299117064"]);
     assert_eq!(found("snowflake").len(), 2);
+    assert_eq!(found("time:41,worker:10,sequence:12,epoch=1288834974657")[0].0, "175928847299117063");
+    assert_eq!(scan(Scanner::new(), "https://x.com/a/status/1926947798247407…", 99), []);
 }

@@ -245,9 +245,13 @@ fn duplicates_are_counted_among_every_kind_in_the_column() {
     let texts = |kind: &str, count| {
         seeded(&kind.parse().unwrap(), 1, count, None).into_iter().map(|id| id.to_string())
     };
-    for (stated, old, new) in
-        [("uuid", "v4", "v7"), ("v4", "v4", "v7"), ("objectid", "objectid", "ulid"), ("v7", "v7", "ticket")]
-    {
+    for (stated, old, new) in [
+        ("uuid", "v4", "v7"),
+        ("v4", "v4", "v7"),
+        ("objectid", "objectid", "ulid"),
+        ("v7", "v7", "ticket"),
+        ("v4", "v4", "nanoid"),
+    ] {
         let cells = texts(old, 300)
             .chain(texts(new, 50))
             .chain(texts(new, 50).take(5))
@@ -284,4 +288,17 @@ fn serial_numbers_stay_out_of_the_period_however_many_they_are() {
     assert_eq!(audit.other_kinds, [("ticket".into(), 100)]);
     assert_eq!(audit.period.unwrap().0, at("2025-05-26T10:25:30.718Z"));
     assert_eq!(self::audit("twitter", [20, 21, 20]).period, None);
+}
+
+#[test]
+fn a_field_that_is_mostly_zeros_is_no_sign_of_rounding() {
+    let posts = [7_164_369_186_528_460_800_u64, 7_133_499_540_111_839_232, 7_356_594_640_407_416_832];
+    assert!(!audit("linkedin", posts).has_findings());
+}
+
+#[test]
+fn another_sites_address_is_another_kind() {
+    let audit =
+        audit("twitter", ["x.com/a/status/1926947798247407623", "discord.com/users/175928847299117063"]);
+    assert_eq!(audit.other_kinds, [("discord".into(), 1)]);
 }

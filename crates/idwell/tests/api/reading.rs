@@ -44,6 +44,7 @@ fn a_text_with_no_reading_is_told_why() {
     for (text, cause) in [
         ("hello-world!", "any known kind"),
         ("12345", "serial number"),
+        ("0xdAC17F958D2ee523a2206206994597C13D831ec7", "its time would be 2130"),
         ("id: 175928847299117063,", "more than an ID"),
         ("1700000000", "in seconds"),
         ("1700000000000", "in milliseconds"),

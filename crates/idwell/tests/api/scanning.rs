@@ -115,7 +115,8 @@ fn each_id_of_a_composite_key_is_found() {
         assert_eq!(found(format!("key {}.", [*id; 3].join(joiner))), [*id; 3]);
     }
     assert_eq!(found("Duplicate entry '42-1748255130718123456' for key"), ["1748255130718123456"]);
-    assert_eq!(found("media 2278584739065882267_25025320"), ["2278584739065882267"]);
+    assert_eq!(found(r#"{"id":"2278584739065882267_25025320"}"#), ["2278584739065882267"]);
+    assert_eq!(found("20250526103000123_1 123-456789012345678-9012 instagram.com/p/SHORTCODE/"), [""; 0]);
     assert_eq!(found("4242-1748255130718123456.tmp 123456789_2278584739065882267_n.jpg"), [""; 0]);
 }
 

@@ -23,8 +23,8 @@ pub struct Json {
     tokens: Tokens,
     /// The keys that lead to the rows. Arrays on the way are passed through.
     route: Vec<String>,
-    /// Whether the head did not show the route, which then ends at the first array on it.
-    is_route_open: bool,
+    /// If the head did not show the wanted path, its last key. The route is then settled at the first array on it.
+    unseen_leaf: Option<String>,
     /// For each open object, whether the key at hand is the route's.
     is_on_route: Vec<bool>,
     /// Whether the route's end has been reached.
@@ -49,15 +49,15 @@ impl Json {
 
     /// The first of the `wanted` paths tells where the rows are.
     pub fn new(head: &[u8], is_all: bool, wanted: &[&str]) -> Self {
-        let Outline { mut paths, is_unfinished } = Outline::of(head, is_all);
+        let outline = Outline::of(head, is_all);
         let name = wanted.first().copied().unwrap_or_default();
-        let found =
-            paths.iter().filter(|path| is_same_name(&path.name(), name)).min_by_key(|path| path.keys.len());
-        let (route, is_route_open) = match (found, name.rsplit_once('.')) {
-            (Some(path), _) => (path.keys[..path.array].to_vec(), false),
-            (None, Some((lead, _))) if is_unfinished => (lead.split('.').map(String::from).collect(), true),
-            (None, _) => (Vec::new(), false),
+        let (route, unseen_leaf) = match (outline.route_to(name), name.rsplit_once('.')) {
+            (None, Some((lead, leaf))) if outline.is_unfinished => {
+                (lead.split('.').map(String::from).collect(), Some(leaf.into()))
+            }
+            (route, _) => (route.unwrap_or_default(), None),
         };
+        let mut paths = outline.paths;
         paths.retain(|path| {
             path.may_hold_ids
                 && (path.array > 0 || path.keys.iter().filter(|key| !key.starts_with('$')).count() > 1)
@@ -67,7 +67,7 @@ impl Json {
             tokens: Tokens::default(),
             has_arrived: route.is_empty(),
             route,
-            is_route_open,
+            unseen_leaf,
             is_on_route: Vec::new(),
             suggestions: paths,
         }
@@ -128,6 +128,11 @@ impl Json {
 
     pub fn step(&mut self, bytes: &[u8], is_all: bool, cells: &mut Cells) -> Step {
         let (is_at_rows, was_in_array) = (self.is_at_rows(), self.tokens.is_in_array());
+        let is_at_first_array =
+            self.unseen_leaf.is_some() && self.is_on_route.last() == Some(&true) && bytes[0] == b'[';
+        if is_at_first_array && bytes.len() < super::HEAD && !is_all {
+            return Ok(None);
+        }
         let Some((token, length)) = self.tokens.next(bytes, is_all, is_at_rows)? else { return Ok(None) };
         let (text, mut part) = (&bytes[..length], Part::Other);
         match token {
@@ -135,8 +140,10 @@ impl Json {
                 return Err(Error::id("the row is a JSON array, which names no columns")
                     .with_help("write each row as an object"));
             }
-            Token::OpenArray if self.is_route_open && self.is_on_route.last() == Some(&true) => {
-                self.route.truncate(self.is_on_route.len());
+            Token::OpenArray if is_at_first_array => {
+                let mut rest = self.route.split_off(self.is_on_route.len());
+                rest.extend(self.unseen_leaf.take());
+                self.route.extend(Outline::of(bytes, is_all).route_to(&rest.join(".")).unwrap_or_default());
             }
             Token::OpenObject => self.is_on_route.push(false),
             Token::CloseObject => drop(self.is_on_route.pop()),
@@ -154,7 +161,7 @@ impl Json {
             _ => {}
         }
         if self.is_at_rows() {
-            (self.has_arrived, self.is_route_open) = (true, false);
+            (self.has_arrived, self.unseen_leaf) = (true, None);
         }
         Ok(Some(Piece { part, body: length, length }))
     }

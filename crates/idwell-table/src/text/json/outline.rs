@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::row::text_of;
 use super::tokens::{Token, Tokens};
-use crate::cells::{is_id, names_an_id};
+use crate::cells::{is_id, is_same_name, names_an_id};
 use crate::text::parser::MAX_COLUMNS;
 
 #[derive(Clone)]
@@ -29,6 +29,12 @@ impl Path {
 }
 
 impl Outline {
+    /// The keys that lead to the rows of the path `name`, if it was seen.
+    pub fn route_to(&self, name: &str) -> Option<Vec<String>> {
+        let named = self.paths.iter().filter(|path| is_same_name(&path.name(), name));
+        named.min_by_key(|path| path.keys.len()).map(|path| path.keys[..path.array].to_vec())
+    }
+
     /// It stops at a fault, which the parser will name.
     pub fn of(mut head: &[u8], is_all: bool) -> Self {
         let (mut tokens, mut outline, mut seen) = (Tokens::default(), Self::default(), HashSet::new());

@@ -53,7 +53,7 @@ fn reordered(id: Uuid) -> Option<String> {
         let undone = order.undo(id);
         let time = super::time(undone).filter(|_| is_sound(undone, now))?;
         Some(format!(
-            "its bytes may be in the order of {}: read from {}, it is a {} made at {time}",
+            "its bytes may be in the order of {}: idwell inspect --from {} reads a {} made at {time}",
             order.used_by,
             order.name,
             fields::of(undone).name

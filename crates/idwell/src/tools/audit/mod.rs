@@ -129,8 +129,11 @@ impl Auditor {
                 let name = self.readings[0].kind();
                 tally(&mut self.others, if fault.is_none() { "typeid with another prefix" } else { name });
                 self.strays.push(self.readings[0].id(), row as u32);
-            } else if let Ok(number) = integer::parse(bare) {
-                self.strays.push(Id::Integer(number), row as u32);
+            } else if let Ok(id) =
+                integer::parse(bare).map(Id::Integer).or_else(|_| bare.parse().map(Id::NanoId))
+            {
+                // These kinds are never detected, but two equal ones are still a duplicate.
+                self.strays.push(id, row as u32);
             }
         }
         if self.audit.invalid_values.len() < LISTED {

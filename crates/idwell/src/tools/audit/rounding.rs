@@ -104,8 +104,8 @@ fn is_double(id: u64) -> bool {
 /// The evidence for doubles that were printed with all their digits.
 fn in_full(column: &Column) -> Evidence {
     let mut evidence = Evidence::default();
-    // A node number is the same in row after row, so its zero bits would be counted many times over.
-    let lowest = column.kind.fields().segments.last().filter(|segment| segment.role != Role::Node);
+    // A node number's zero bits would be counted in row after row, and LinkedIn's unknown field is mostly zeros.
+    let lowest = column.kind.fields().segments.last().filter(|segment| segment.role == Role::Sequence);
     let mask = lowest.map_or(0, |segment| ones(segment.bits) as u64);
     for id in column.sample().map(|row| column.head(row) as u64) {
         if id >= TELLING_DOUBLES && id & mask != 0 {

@@ -78,7 +78,7 @@ impl Form {
     }
 
     /// How a layout tells the time from its bits: the scale, and the width below the time.
-    pub(super) fn clock(&self) -> Option<(Scale, u32)> {
+    pub(crate) fn clock(&self) -> Option<(Scale, u32)> {
         let Self::Kind(kind) = self else { return None };
         let kind = kind.resolved()?;
         let is_number_in_text = matches!((&kind.format.family, kind.format.bytes), (Family::Text, Some(8)));

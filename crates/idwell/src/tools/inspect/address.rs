@@ -2,6 +2,7 @@
 
 use crate::base::text::quoted;
 use crate::base::time::NS_PER_SECOND;
+use crate::formats::common::resolved::Resolved;
 use crate::tools::convert::{self, Form};
 use crate::{Error, Id, Kind, Reading, Result};
 
@@ -31,7 +32,9 @@ static X: Site = Site {
     holds_id: |path, word| {
         let is_announced = ends_with_any(path, &["/status/", "/statuses/", "/tweets/", "/user/", "user_id="]);
         // The first segment is a user's name, which may be all digits.
-        is_decimal(word) && is_announced || is_long_segment(path, word) && path != "/"
+        is_decimal(word) && is_announced
+            || is_long_segment(path, word) && path != "/"
+            || is_long(word) && ends_with_any(path, &["?id=", "&id=", "_id=", "in_reply_to="])
     },
 };
 
@@ -39,10 +42,11 @@ static DISCORD: Site = Site {
     name: "Discord",
     kind: "discord",
     since: 1_420_070_400,
-    hosts: &["discord.com", "discordapp.com", "discordapp.net"],
+    hosts: &["discord.com", "discordapp.com", "discordapp.net", "discord.gg"],
     holds_id: |path, word| {
         let is_file_name = path.contains("attachments/") && path.matches('/').count() > 3;
-        is_long_segment(path, word) && !is_file_name || is_long(word) && path.ends_with("client_id=")
+        is_long_segment(path, word) && !is_file_name
+            || is_long(word) && ends_with_any(path, &["_id=", "event="])
     },
 };
 
@@ -61,7 +65,7 @@ pub(crate) static INSTAGRAM: Site = Site {
     name: "Instagram",
     kind: "instagram",
     since: 1_314_220_021,
-    hosts: &["instagram.com"],
+    hosts: &["instagram.com", "instagr.am"],
     holds_id: |path, word| {
         let is_story = matches!(segments(path)[..], ["stories", user, ""] if user != "highlights");
         is_long_segment(path, word) && (is_story || path.ends_with("/media/"))
@@ -71,7 +75,10 @@ pub(crate) static INSTAGRAM: Site = Site {
 static LINKEDIN: Site = Site {
     hosts: &["linkedin.com"],
     holds_id: |path, word| {
-        (LINKEDIN_POST.holds_id)(path, word) || is_long(word) && ends_with_any(path, &["-share-", "_share-"])
+        let is_page = ["/posts/", "/events/", "/newsletters/"].iter().any(|folder| path.starts_with(folder));
+        let is_at_end = ends_with_any(path, &["share-", "/events/"])
+            || !path.starts_with("/posts/") && path.ends_with('-');
+        (LINKEDIN_POST.holds_id)(path, word) || is_long(word) && is_page && is_at_end
     },
     ..LINKEDIN_POST
 };
@@ -80,10 +87,11 @@ static LINKEDIN: Site = Site {
 static LINKEDIN_POST: Site = Site {
     name: "LinkedIn",
     kind: "linkedin",
-    since: 1_356_998_400,
+    since: 1_262_304_000,
     hosts: &[],
     holds_id: |path, word| {
-        is_long(word) && ends_with_any(path, &["-activity-", "_activity-", "-ugcPost-", "_ugcPost-"])
+        let before = ["activity-", "ugcPost-"].iter().find_map(|sort| path.strip_suffix(sort));
+        is_long(word) && before.is_some_and(|before| before.ends_with(['-', '_', '/']))
     },
 };
 
@@ -92,7 +100,7 @@ static BLUESKY: Site = Site {
     kind: "tid",
     since: 1_640_995_200,
     hosts: &["bsky.app"],
-    holds_id: |path, word| word.len() == TID_LENGTH && path.ends_with('/') && segments(path).len() > 2,
+    holds_id: |path, word| is_tid(word) && path.ends_with('/') && segments(path).len() > 2,
 };
 
 static MASTODON: Site = Site {
@@ -117,6 +125,11 @@ fn is_decimal(word: &str) -> bool {
     word.bytes().all(|c| c.is_ascii_digit())
 }
 
+/// A feed's key may be a name of the same length, but a TID begins with a digit until 2184.
+fn is_tid(word: &str) -> bool {
+    word.len() == TID_LENGTH && word.starts_with(|c: char| c.is_ascii_digit())
+}
+
 fn is_long(word: &str) -> bool {
     word.len() >= LONG && is_decimal(word)
 }
@@ -137,6 +150,12 @@ impl Site {
     /// Whether its host vouches for it. A path alone may belong to other software.
     pub fn is_certain(&self) -> bool {
         !self.hosts.is_empty()
+    }
+
+    /// Whether `kind` gives the site's IDs their true time, whatever it calls their other fields.
+    pub fn agrees_with(&self, kind: &Resolved<'_>) -> bool {
+        let clock = |kind: Kind| Form::Kind(kind).clock();
+        self.kind.parse().is_ok_and(|own| clock(own) == clock(kind.kind()))
     }
 
     /// Reads one of the site's IDs, which must not lie at or past `until_ns`.
@@ -170,10 +189,14 @@ pub(crate) fn is_address_byte(c: &u8) -> bool {
     c.is_ascii_graphic() && !b"\"'<>`".contains(c) || !c.is_ascii()
 }
 
-/// The address with its `%2F` and `\/` undone. Any byte that is not ASCII becomes `~`.
+/// The address with its `%2F` and `\/` undone. An ellipsis becomes three dots, and other bytes that are not ASCII `~`.
 pub(crate) fn unescape(mut address: &[u8]) -> String {
     let mut plain = String::with_capacity(address.len());
     while let [first, rest @ ..] = address {
+        if let Some(after) = address.strip_prefix("…".as_bytes()) {
+            (plain, address) = (plain + "...", after);
+            continue;
+        }
         let digit = |at: usize| char::from(*rest.get(at)?).to_digit(16);
         let escaped = (*first == b'%').then(|| Some((digit(0)? << 4 | digit(1)?) as u8)).flatten();
         address = if escaped.is_some() { &rest[2..] } else { rest };
@@ -196,7 +219,8 @@ fn split(text: &str) -> Option<(&str, &str, &str)> {
 
 /// The site whose host `address` has.
 pub(crate) fn site_of(address: &str) -> Option<&'static Site> {
-    let host = split(address)?.1.to_ascii_lowercase();
+    let (scheme, host, _) = split(address)?;
+    let host = if scheme == "discord" { "discord.com".into() } else { host.to_ascii_lowercase() };
     let is_under =
         |domain: &&str| host.strip_suffix(domain).is_some_and(|sub| sub.is_empty() || sub.ends_with('.'));
     HOSTED.into_iter().find(|site| site.hosts.iter().any(is_under))
@@ -217,7 +241,7 @@ pub(crate) fn site_before(before: &str, word: &str) -> Option<&'static Site> {
         return None;
     }
     if scheme == "at" {
-        return (word.len() == TID_LENGTH && matches!(segments(path)[..], [_, ""])).then_some(&BLUESKY);
+        return (is_tid(word) && matches!(segments(path)[..], [_, ""])).then_some(&BLUESKY);
     }
     let site = hosted.or(host.contains('.').then_some(&MASTODON))?;
     (site.holds_id)(path, word).then_some(site)
@@ -239,6 +263,7 @@ pub(crate) fn shortcode_in(path: &str) -> Option<std::ops::Range<usize>> {
     let is_post = |segment: &str| matches!(segment, "p" | "reel" | "reels" | "tv");
     let code = match segments(path)[..] {
         ["reels", "audio", ..] | ["share", ..] => return None,
+        ["reels", "videos", code, ..] => code,
         [sort, code, ..] if is_post(sort) => code,
         [_, sort, code, ..] if is_post(sort) => code,
         _ => return None,
@@ -254,6 +279,11 @@ pub(crate) fn media_id(code: &str) -> Result<String> {
     Ok(Id::Integer(convert::read_bits(&Form::Shortcode, code)?.0.low as u64).to_string())
 }
 
+/// Whether an ellipsis follows an ID, whose first digits would give a wrong time.
+pub(crate) fn is_cut(after: &[u8]) -> bool {
+    after.starts_with(b"...") || after.starts_with("…".as_bytes())
+}
+
 /// The last ID that the site of an [unescaped](unescape) address vouches for, with that site.
 pub(crate) fn last_id(address: &str) -> Result<Option<(&'static Site, String)>> {
     if site_of(address).is_some_and(|site| std::ptr::eq(site, &INSTAGRAM))
@@ -265,9 +295,15 @@ pub(crate) fn last_id(address: &str) -> Result<Option<(&'static Site, String)>> 
     let words = address.rsplit(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let with_site = |word: &str| {
         let start = word.as_ptr() as usize - address.as_ptr() as usize;
-        Some((site_before(&address[..start], word)?, word.into()))
+        Some((site_before(&address[..start], word)?, start..start + word.len()))
     };
-    Ok(words.into_iter().find_map(with_site))
+    match words.into_iter().find_map(with_site) {
+        Some((_, id)) if is_cut(&address.as_bytes()[id.end..]) => {
+            Err(Error::id(format!("the address is cut short after {}", &address[id]))
+                .with_help("copy the link itself, not the text that shows it"))
+        }
+        found => Ok(found.map(|(site, id)| (site, address[id].into()))),
+    }
 }
 
 /// Whether a text that stands alone is an address or a URN.

@@ -116,7 +116,7 @@ impl Inspector {
         })
     }
 
-    fn keep_if_plausible(&self, format: &Format, readings: &mut Vec<Reading>) -> Result<()> {
+    pub(super) fn keep_if_plausible(&self, format: &Format, readings: &mut Vec<Reading>) -> Result<()> {
         let Some((since, time)) = since(format).and_then(|since| Some((since, readings.last()?.time()?)))
         else {
             return Ok(());

@@ -30,13 +30,17 @@ impl Inspector {
             return Some(self.read_bare(&digits, label, readings));
         }
         if convert::hex_digits(text).len() < text.len() {
-            return Some(self.read_stored(&Form::Hex, text, readings));
+            return Some(self.read_stored(&Form::Hex, text, readings).and_then(|()| match self.kind {
+                // Any 20 bytes spell a KSUID, a SHA-1 or an Ethereum address among them.
+                None => self.keep_if_plausible(readings[0].id().format(), readings),
+                Some(_) => Ok(()),
+            }));
         }
         if convert::is_base64_uuid(text) {
             return Some(match label {
                 Some(Label::UuidBytes) => self.read_stored(&Form::Base64, text, readings),
                 _ => Err(Error::id(format!("{} is 16 bytes in base64, in an unknown order", quoted(text)))
-                    .with_help("state its form: base64 (the RFC's order), guid-bytes (.NET) or bson-java")),
+                    .with_help("the idwell command takes --from base64 (the RFC's order), guid-bytes (.NET) or bson-java")),
             });
         }
         if address::is_address(text) {
@@ -77,6 +81,15 @@ impl Inspector {
         let stated = self.stated()?;
         if let Some((site, id)) = address::last_id(&plain)? {
             if let Some(kind) = stated.filter(|kind| !kind.is_any_layout()) {
+                // A column's kind is that of most rows, and must not give another site's ID a wrong time.
+                if self.leniency == Leniency::Cell && site.is_certain() && !site.agrees_with(kind) {
+                    return Err(Error::id(format!(
+                        "{} holds an ID of {}'s, not {}",
+                        quoted(text),
+                        site.name,
+                        kind.name()
+                    )));
+                }
                 return self.read_as(kind, &id, readings);
             }
             match site.read(&id, self.until_ns()) {
@@ -84,7 +97,14 @@ impl Inspector {
                 read => return read.map(|reading| readings.push(reading)),
             }
         }
-        if let Some(site) = address::site_of(&plain) {
+        // A number that a known site does not vouch for is a user's name, or another system's ID.
+        let site = address::site_of(&plain);
+        let may_count = |found: &[Reading]| site.is_none() || !matches!(found[0].id(), Id::Integer(_));
+        if let Some((_, found)) = self.search(text).into_iter().rfind(|(_, found)| may_count(found)) {
+            readings.extend(found);
+            return Ok(());
+        }
+        if let Some(site) = site {
             return Err(Error::id(format!(
                 "{} is an address at {}, but holds no ID",
                 quoted(text),
@@ -96,10 +116,6 @@ impl Inspector {
         }
         let last_segment =
             plain.split(['?', '#']).next().and_then(|path| path.rsplit('/').find(|s| !s.is_empty()));
-        if let Some((_, found)) = self.search(text).pop() {
-            readings.extend(found);
-            return Ok(());
-        }
         // The search passes over kinds that look like any word, such as tickets.
         let last =
             stated.zip(last_segment).and_then(|(kind, segment)| self.read_as(kind, segment, readings).ok());

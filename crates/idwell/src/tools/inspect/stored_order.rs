@@ -3,6 +3,8 @@
 //! Read in the wrong order, a UUID's version digit comes from its random or time bits. So the right order is the one
 //! under which the rows agree on a version, and have likely times.
 
+use std::collections::HashSet;
+
 use super::unwrap::unwrap;
 use crate::formats::uuid::byte_order::{self, ByteOrder, is_sound};
 use crate::formats::uuid::{self, fields};
@@ -41,11 +43,16 @@ fn bytes_of(cell: &str) -> Option<Uuid> {
 ///
 /// Two versions count, since a table may have moved from one to another.
 fn evidence(ids: impl Iterator<Item = Uuid>, now: Timestamp) -> (usize, i64) {
-    let mut versions = [(0, 0); 16];
+    let (mut versions, mut seen) = ([(0, 0); 16], HashSet::new());
     for id in ids.filter(|&id| is_sound(id, now)) {
         let (count, bits) = &mut versions[usize::from(fields::version(id).unwrap_or(0))];
         *count += 1;
-        *bits += VERSION_BITS + if uuid::time(id).is_some() { TIME_BITS } else { 0 };
+        if uuid::time(id).is_some() {
+            *bits += VERSION_BITS + TIME_BITS;
+        } else if seen.insert([id.as_bytes()[6], id.as_bytes()[8]]) {
+            // Bytes that are the same in every row, as in Oracle's GUIDs, can spell a version by chance.
+            *bits += VERSION_BITS;
+        }
     }
     versions.sort_unstable();
     let [.., second, first] = versions;

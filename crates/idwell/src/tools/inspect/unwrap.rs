@@ -82,7 +82,7 @@ fn peel(text: &str) -> Option<(&str, Option<Label>)> {
         return after(text, "urn:uuid:").map(|inner| (inner, Some(Label::Uuid)));
     }
     // What ends a sentence, a statement or an item of a list.
-    if let Some(inner) = text.strip_suffix([',', ';', '.']) {
+    if let Some(inner) = text.strip_suffix([',', ';', '.']).filter(|_| !text.ends_with("..")) {
         return Some((inner, None));
     }
     let call = |&(name, label): &(&str, Label)| Some((after(text.strip_suffix(')')?, name)?, Some(label)));
@@ -102,7 +102,8 @@ fn peel(text: &str) -> Option<(&str, Option<Label>)> {
 /// The 16 bytes in one of MongoDB's binary wrappers. Only subtype 4 says which order they are in.
 fn binary(text: &str) -> Option<(&str, Option<Label>)> {
     let is_call = text.ends_with(')') && BINARY_CALLS.iter().any(|name| text.starts_with(name));
-    if !is_call && !(text.starts_with('{') && text.ends_with('}') && text.contains("$binary")) {
+    let is_json = text.starts_with('{') && text.ends_with('}') && text.contains("$binary");
+    if !is_call && !is_json {
         return None;
     }
     let words = || text.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c));

@@ -24,6 +24,9 @@ pub(super) struct Targets {
     stated: Option<Resolved<'static>>,
 }
 
+/// A shorter shortcode dates from 2011, and in running text is more often a placeholder.
+const SHORTEST_CODE: usize = 10;
+
 type Span = Range<usize>;
 
 fn word_of(format: &'static Format) -> Option<(&'static Format, &'static WordRule)> {
@@ -104,13 +107,14 @@ impl Targets {
     ) -> Option<Span> {
         let token = &text[span.clone()];
         if let Some(site) = site_before(text, &span) {
-            match self.wants(site).then(|| site.read(ascii(token), present.until_ns)) {
-                Some(Ok(reading)) => {
+            let is_whole = !address::is_cut(&text[span.end..]);
+            match self.read_at(site, ascii(token), present).filter(|_| is_whole) {
+                Some(reading) => {
                     readings.push(reading);
                     return Some(span);
                 }
-                _ if site.is_certain() => return None,
-                _ => {}
+                None if site.is_certain() => return None,
+                None => {}
             }
         }
         let whole = if token.iter().all(u8::is_ascii_digit) {
@@ -132,10 +136,14 @@ impl Targets {
         stands.then_some(span)
     }
 
-    fn wants(&self, site: &Site) -> bool {
-        let is_any_integer =
-            |kind: &Resolved<'_>| kind.is_any_layout() && matches!(site.kind.parse(), Ok(Kind::Layout(_)));
-        self.stated.as_ref().is_none_or(|kind| kind.name() == site.kind || is_any_integer(kind))
+    /// One of `site`'s IDs, unless the caller asked for a kind that would give it another time.
+    fn read_at(&self, site: &Site, text: &str, present: Present) -> Option<Reading> {
+        let reading = site.read(text, present.until_ns).ok().filter(|reading| reading.time().is_some())?;
+        match &self.stated {
+            None => Some(reading),
+            Some(kind) if kind.is_any_layout() => matches!(reading.id(), Id::Integer(_)).then_some(reading),
+            Some(kind) => kind.parse(text).ok().filter(|_| site.agrees_with(kind)).map(|id| kind.reading(id)),
+        }
     }
 
     /// The post in the address whose host holds `run`, Instagram's name.
@@ -151,9 +159,9 @@ impl Targets {
         let is_host = text[run.end..].starts_with(b".com/") && text[run.start - 1] != b'-';
         let in_path = |c: &u8| c.is_ascii_alphanumeric() || b"/._-".contains(c);
         let path = ascii(context::head(&text[start..], AHEAD - (start - run.start), in_path));
-        let code = address::shortcode_in(path).filter(|_| is_host && self.wants(&address::INSTAGRAM))?;
+        let code = address::shortcode_in(path).filter(|code| is_host && code.len() >= SHORTEST_CODE)?;
         let id = address::media_id(&path[code.clone()]).ok()?;
-        readings.push(address::INSTAGRAM.read(&id, present.until_ns).ok()?);
+        readings.push(self.read_at(&address::INSTAGRAM, &id, present)?);
         Some(start + code.start..start + code.end)
     }
 
@@ -176,11 +184,13 @@ impl Targets {
         {
             return None;
         }
-        // Nanoseconds since 1970 are also Twitter's IDs of recent years, so only the setting tells them apart. They
-        // are often joined to a date or a process number, but not in the quotes in which a database prints a key.
+        // Nanoseconds since 1970 are also Twitter's IDs of recent years, so only the setting tells them apart.
         let may_be_time = is_microseconds || present.is_unix_time(id, 1_000_000_000);
+        // A small number counts as part of a key only in quotes, as a database or an API prints one. Elsewhere it is
+        // more often a date or a process number, beside a time.
         let mut whole = context::whole_key(text, span, |part| number(part).is_some());
-        if may_be_time && [text[whole.start - 1], text[whole.end]] != [b'\''; 2] {
+        let marks = [text[whole.start - 1], text[whole.end]];
+        if &marks != b"''" && (may_be_time || &marks != b"\"\"") {
             whole = context::whole_key(text, span, |part| number(part).is_some_and(|id| id >> 53 != 0));
         }
         if !context::is_bare_integer(text, &whole) || may_be_time && context::has_time_key(text, whole.start)
