@@ -143,8 +143,10 @@ fn describe(file: &str, hit: Hit, out: &mut String) -> std::fmt::Result {
     STRONG.append(&[hit.text()], out);
     if disagree(hit.readings()) {
         for (place, reading) in hit.readings().iter().enumerate() {
-            let time = reading.time_text().unwrap_or_default();
-            write!(out, "{}{} {time:.10}", if place == 0 { "  one of: " } else { ", " }, reading.kind())?;
+            out.extend([if place == 0 { "  one of: " } else { ", " }, reading.kind(), " "]);
+            let end_of_date = out.len() + "2025-05-26".len();
+            reading.time().into_iter().try_for_each(|time| write!(out, "{time:.0}"))?;
+            out.truncate(end_of_date);
         }
         return writeln!(out);
     }

@@ -47,15 +47,23 @@ impl Columns {
     }
 
     pub fn read(&mut self, bytes: &[u8], cells: &mut Cells) -> idwell::Result<Part> {
-        let text = masked(bytes);
-        let members = if text.starts_with('{') { members(&text).map_err(invalid)? } else { Vec::new() };
-        let row = RowText { bytes, text: &text };
+        // Few rows need stand-ins, so the rest are spared the search for them.
+        let plain = std::str::from_utf8(bytes).ok().filter(|text| text.starts_with('{'));
+        let mask;
+        let (text, members) = match plain.and_then(|text| Some((text, members(text).ok()?))) {
+            Some(parsed) => parsed,
+            None => {
+                mask = masked(bytes);
+                (&*mask, if mask.starts_with('{') { members(&mask).map_err(invalid)? } else { Vec::new() })
+            }
+        };
+        let row = RowText { bytes, text };
         if !text.starts_with('{') || unwrap(&members).is_some() {
             judge(bytes)?;
-            return self.put(&self.bare_name.clone(), &text, row, cells).map(|()| Part::Row);
+            return self.put(&self.bare_name.clone(), text, row, cells).map(|()| Part::Row);
         }
         for &(key, value) in &members {
-            self.put(&scalar(&decode(&bytes[row.place_of(key)])), value, row, cells)?;
+            self.put(&scalar(&row.written(key)), value, row, cells)?;
         }
         for at in 0..self.nested.len() {
             if let Some(value) = inside(&members, &self.nested[at])? {
@@ -65,7 +73,13 @@ impl Columns {
         Ok(if members.is_empty() { Part::Blank } else { Part::Row })
     }
 
-    fn put(&mut self, key: &str, value: &str, row: RowText<'_>, cells: &mut Cells) -> idwell::Result<()> {
+    fn put<'a>(
+        &mut self,
+        key: &str,
+        value: &'a str,
+        row: RowText<'a>,
+        cells: &mut Cells,
+    ) -> idwell::Result<()> {
         let alike = || self.folded.get(&trim(key).to_lowercase()).filter(|&&column| !cells.has(column));
         let column = match self.exact.get(key).or_else(alike) {
             Some(&column) if cells.has(column) => return Err(twice(key)),
@@ -74,7 +88,7 @@ impl Columns {
             None => return Ok(()),
         };
         let place = row.place_of(value);
-        let written = decode(&row.bytes[place.clone()]);
+        let written = row.written(value);
         if matches!(written, Cow::Owned(_)) {
             cells.marks.push((column, Mark::NotUtf8));
         }
@@ -90,7 +104,13 @@ struct RowText<'a> {
     text: &'a str,
 }
 
-impl RowText<'_> {
+impl<'a> RowText<'a> {
+    /// What was written where `part` of the text stands.
+    fn written(self, part: &'a str) -> Cow<'a, str> {
+        let is_masked = !std::ptr::eq(self.text.as_bytes(), self.bytes);
+        if is_masked { decode(&self.bytes[self.place_of(part)]) } else { part.into() }
+    }
+
     fn place_of(self, part: &str) -> std::ops::Range<usize> {
         let start = part.as_ptr() as usize - self.text.as_ptr() as usize;
         start..start + part.len()
@@ -126,9 +146,6 @@ fn masked(bytes: &[u8]) -> Cow<'_, str> {
     let ascii = || bytes.iter().map(|&c| if c.is_ascii() { char::from(c) } else { '?' }).collect();
     let mut text = std::str::from_utf8(bytes).map_or_else(|_| Cow::Owned(ascii()), Cow::Borrowed);
     let (mut is_in_string, mut at) = (false, 0);
-    if memchr::memchr2(b'N', b'I', bytes).is_none() {
-        return text;
-    }
     while let Some(&byte) = bytes.get(at) {
         match (is_in_string, byte) {
             (true, b'\\') => at += 1,
