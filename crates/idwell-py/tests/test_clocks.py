@@ -1,7 +1,9 @@
 """A clock that reads a time which a kind cannot hold."""
 
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -29,6 +31,9 @@ for name in "uuid1 uuid4 uuid6 uuid7 objectid ulid ksuid xid typeid".split():
     ],
 )
 def test_only_the_kinds_that_cannot_hold_the_time_are_refused(year: int, refused: str) -> None:
-    command = ["faketime", "--exclude-monotonic", "-f", f"@{year}-01-01 00:00:00", sys.executable, "-c", PROGRAM]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    # The faketime command refuses to start if a killed process with its PID has left a semaphore behind.
+    library = next(Path("/usr").glob("lib*/**/faketime/libfaketimeMT.so.1"))
+    clock = {"LD_PRELOAD": str(library), "FAKETIME": f"@{year}-01-01 00:00:00", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
+    command = [sys.executable, "-c", PROGRAM]
+    done = subprocess.run(command, env=os.environ | clock, capture_output=True, text=True, timeout=120, check=False)
     assert (done.stderr, done.stdout.split()) == ("", refused.split())
