@@ -189,6 +189,13 @@ pub(crate) fn is_address_byte(c: &u8) -> bool {
     c.is_ascii_graphic() && !b"\"'<>`".contains(c) || !c.is_ascii()
 }
 
+/// Whether `address` has a host's dot, a scheme's colon or the hyphen of LinkedIn's posts, or may have once
+/// [unescaped](unescape). A bare path such as `/v1/orders/` has none, and logs are full of those.
+#[inline]
+pub(crate) fn may_name_a_site(address: &[u8]) -> bool {
+    address.iter().any(|c| matches!(c, b'.' | b':' | b'-' | b'%' | 0x80..))
+}
+
 /// The address with its `%2F` and `\/` undone. An ellipsis becomes three dots, and other bytes that are not ASCII `~`.
 pub(crate) fn unescape(mut address: &[u8]) -> String {
     let mut plain = String::with_capacity(address.len());

@@ -249,6 +249,9 @@ fn site_before(text: &[u8], span: &Span) -> Option<&'static Site> {
         return None;
     }
     let before = context::tail(before, BEHIND, address::is_address_byte);
+    if !address::may_name_a_site(before) {
+        return None;
+    }
     let is_plain_cell = !before.iter().any(|c| b"/%".contains(c)) && !before.windows(4).any(|w| w == b":li:");
     if is_plain_cell { None } else { address::site_before(&address::unescape(before), ascii(word)) }
 }
