@@ -1,13 +1,9 @@
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
-import { CLIPBOARD, button, factsIn, startBrowser, startServer, visit } from "./support.mjs";
+import { test } from "node:test";
+import { browser, runBrowserAndServer, server } from "./running.mjs";
+import { CLIPBOARD, button, factsIn, visit } from "./support.mjs";
 
-let browser, server;
-before(async () => {
-  browser = await startBrowser();
-  server = await startServer();
-});
-after(() => Promise.all([browser?.close(), server?.stop()]));
+runBrowserAndServer();
 
 /** Waits for the explanation that has `text`. */
 async function explained(page, text) {

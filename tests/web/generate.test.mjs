@@ -1,14 +1,9 @@
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
-import { CLIPBOARD, button, factsIn, startBrowser, startServer, visit } from "./support.mjs";
+import { test } from "node:test";
+import { browser, runBrowserAndServer, server } from "./running.mjs";
+import { CLIPBOARD, button, factsIn, visit } from "./support.mjs";
 
-let browser, server;
-before(async () => {
-  browser = await startBrowser();
-  server = await startServer();
-  server.run("pool", "create", "orders", "twitter");
-});
-after(() => Promise.all([browser?.close(), server?.stop()]));
+runBrowserAndServer("orders");
 
 test("a pool's IDs are made, copied and inspected exactly, and its slot is listed", async (t) => {
   const page = await visit(t, browser, server, CLIPBOARD);

@@ -1,17 +1,12 @@
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
-import { button, factsIn, paste, startBrowser, startServer, visit } from "./support.mjs";
+import { test } from "node:test";
+import { browser, runBrowserAndServer, server } from "./running.mjs";
+import { button, factsIn, paste, visit } from "./support.mjs";
 
 const DISCORD = "175928847299117063";
 const UUID7 = "017f22e2-79b0-7cc3-98c4-dc0c0c07398f";
 
-let browser, server;
-before(async () => {
-  browser = await startBrowser();
-  server = await startServer();
-  server.run("pool", "create", "orders", "twitter");
-});
-after(() => Promise.all([browser?.close(), server?.stop()]));
+runBrowserAndServer("orders");
 
 test("a snowflake shows its times, its fields and every bit", async (t) => {
   const page = await visit(t, browser, server);

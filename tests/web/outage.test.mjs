@@ -74,25 +74,26 @@ test("a plan that hangs says so, and arrives when the server is back", async (t)
   await skipTo(page.getByText("Headroom in nodes"));
 });
 
-test("errors go when the server is restarted", async (t) => {
+/** A page whose every section says that its server has stopped, and the port that the server had. */
+async function loseServer(t) {
   const first = await serve(t);
   const page = await visit(t, browser, first);
   await useAll(page);
   await first.stop();
   await askAll(page);
   await allSay(page, "The server does not answer.");
-  await serve(t, { port: first.port });
+  return { page, port: first.port };
+}
+
+test("errors go when the server is restarted", async (t) => {
+  const { page, port } = await loseServer(t);
+  await serve(t, { port });
   await allRecover(page);
 });
 
 test("errors go when a new token is given", async (t) => {
-  const first = await serve(t);
-  const page = await visit(t, browser, first);
-  await useAll(page);
-  await first.stop();
-  await askAll(page);
-  await allSay(page, "The server does not answer.");
-  await serve(t, { port: first.port, token: "correct-horse-battery-staple" });
+  const { page, port } = await loseServer(t);
+  await serve(t, { port, token: "correct-horse-battery-staple" });
   await skipTo(button(page, "Give the token"));
   await button(page, "Give the token").click();
   await page.getByLabel("Token", { exact: true }).fill("correct-horse-battery-staple");

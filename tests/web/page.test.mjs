@@ -1,17 +1,12 @@
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
-import { button, paste, startBrowser, startServer, visit } from "./support.mjs";
+import { test } from "node:test";
+import { browser, runBrowserAndServer, server } from "./running.mjs";
+import { button, paste, visit } from "./support.mjs";
 
 const DISCORD = "175928847299117063";
 const UUID7 = "017f22e2-79b0-7cc3-98c4-dc0c0c07398f";
 
-let browser, server;
-before(async () => {
-  browser = await startBrowser();
-  server = await startServer();
-  server.run("pool", "create", "orders", "twitter");
-});
-after(() => Promise.all([browser?.close(), server?.stop()]));
+runBrowserAndServer("orders");
 
 test("the page fits a phone, in light and in dark", async (t) => {
   const page = await visit(t, browser, server, { viewport: { width: 320, height: 640 } });

@@ -1,14 +1,9 @@
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
-import { button, factsIn, skipTo, startBrowser, startServer, visit } from "./support.mjs";
+import { test } from "node:test";
+import { browser, runBrowserAndServer, server } from "./running.mjs";
+import { button, factsIn, skipTo, startServer, visit } from "./support.mjs";
 
-let browser, server;
-before(async () => {
-  browser = await startBrowser();
-  server = await startServer();
-  server.run("pool", "create", "orders", "twitter");
-});
-after(() => Promise.all([browser?.close(), server?.stop()]));
+runBrowserAndServer("orders");
 
 test("a pool made after the page opened appears in it", async (t) => {
   const page = await visit(t, browser, server);
