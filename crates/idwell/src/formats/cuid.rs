@@ -54,7 +54,7 @@ pub(crate) static FORMAT: Format = Format {
     making: Making::Never,
     notes: None,
     traits: Traits {
-        order: Order::ByTime { as_text: "in a byte-order collation" },
+        order: Order::BY_TIME_IN_ONE_SPELLING,
         reveals: &[
             "where it was made: its fingerprint comes from the process ID and the host's name",
             "how many IDs that process had made",

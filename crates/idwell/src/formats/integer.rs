@@ -75,11 +75,19 @@ pub(crate) static TICKET: Format = Format {
 pub(crate) static SERIAL: FieldMap =
     field_map!("ticket", None, [Segment::new("serial", Role::Sequence, 63).unlisted()]);
 
+/// No serial number is taken to reach this.
+pub(crate) const SERIALS_END: u64 = 1 << 40;
+
+/// Whether `id` is a Snowflake from so long after its epoch that a small number beside it is a serial one.
+pub(crate) fn is_late(id: u64) -> bool {
+    id >> 44 != 0
+}
+
 /// Whether `id` is small enough to be a serial number, and as a Snowflake would date from its epoch's first minute.
 #[inline]
 pub(crate) fn may_be_serial(field_map: &FieldMap, id: u64) -> bool {
     let age = || Some(field_map.time(u128::from(id).into())?.since(field_map.scale?.epoch()));
-    id >> 40 == 0 && age().is_some_and(|age| age.as_secs() < 60)
+    id < SERIALS_END && age().is_some_and(|age| age.as_secs() < 60)
 }
 
 /// Whether `id` is surely a serial number. No Snowflake dates from the first minute of these epochs, whereas a

@@ -12,7 +12,6 @@ use crate::base::time::scale::Scale;
 
 const SCALE: Scale = Scale::ms(946_684_800_000, 1);
 const TIME: Segment = base36::field("time", Role::Time, 8);
-const ORDER: Order = Order::ByTime { as_text: "in a byte-order collation" };
 /// The start of 2010. It is early, because a post from another server gets an ID with the post's own time.
 const SINCE: i64 = 1_262_304_000;
 
@@ -36,7 +35,7 @@ pub(crate) static AID: Format = Format {
     making: Making::Never,
     notes: None,
     traits: Traits {
-        order: ORDER,
+        order: Order::BY_TIME_IN_ONE_SPELLING,
         reveals: &["how busy its process was, from the counters of two IDs"],
         chance: Chance::Among {
             values: 36_u64.pow(2),
@@ -73,7 +72,7 @@ pub(crate) static AIDX: Format = Format {
     making: Making::Never,
     notes: None,
     traits: Traits {
-        order: ORDER,
+        order: Order::BY_TIME_IN_ONE_SPELLING,
         reveals: &["which IDs came from one process, and how many it had made"],
         chance: Chance::Among {
             values: 36_u64.pow(4),

@@ -39,7 +39,7 @@ pub(crate) static FORMAT: Format = Format {
     making: Making::Never,
     notes: None,
     traits: Traits {
-        order: Order::ByTime { as_text: "in a byte-order collation" },
+        order: Order::BY_TIME_IN_ONE_SPELLING,
         reveals: &["the other IDs that its client made in that millisecond, which count up by one"],
         chance: Chance::Random { made: "all are made in one millisecond, each by its own client" },
         is_one_per_tick: false,

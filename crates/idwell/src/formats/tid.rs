@@ -41,7 +41,7 @@ pub(crate) static FORMAT: Format = Format {
     making: Making::Never,
     notes: None,
     traits: Traits {
-        order: Order::ByTime { as_text: "in a byte-order collation" },
+        order: Order::BY_TIME_IN_ONE_SPELLING,
         reveals: &["which IDs are likely to come from one process, by their clock_id"],
         chance: Chance::RandomBits {
             bits: 10,

@@ -7,6 +7,7 @@ use super::common::making::Making;
 use super::common::traits::{Chance, Order, Traits};
 use super::uuid;
 use crate::base::codec::alphabet::Alphabet;
+use crate::base::codec::base62;
 use crate::base::time::scale::Scale;
 use crate::{Id, Result};
 
@@ -14,8 +15,7 @@ const LENGTH: usize = 22;
 /// The start of 2020.
 const SINCE: i64 = 1_577_836_800;
 
-static DIGITS: Alphabet =
-    Alphabet::new(b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz", "a letter or a digit");
+static DIGITS: Alphabet = Alphabet::new(base62::DIGITS, "a letter or a digit");
 
 static FIELDS: FieldMap = field_map!(
     "timeflake",
@@ -41,7 +41,7 @@ pub(crate) static FORMAT: Format = Format {
     making: Making::Never,
     notes: None,
     traits: Traits {
-        order: Order::ByTime { as_text: "in a byte-order collation" },
+        order: Order::BY_TIME_IN_ONE_SPELLING,
         reveals: &[],
         chance: Chance::Random { made: "all are made in one millisecond" },
         is_one_per_tick: false,

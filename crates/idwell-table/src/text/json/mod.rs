@@ -6,6 +6,7 @@ mod outline;
 mod row;
 mod tokens;
 
+use idwell::internal::words::quoted;
 use idwell::{Error, Result};
 
 use self::outline::{Outline, Path};
@@ -106,7 +107,7 @@ impl Json {
         if let ([_], [], [first, ..]) = (&head.sample[..], &self.route[..], &in_arrays[..]) {
             head.notes.push(format!(
                 "the file is one object, and so one row; for the rows inside it, name a path such as {}",
-                list([&**first])
+                quoted(first)
             ));
         }
     }
@@ -119,7 +120,7 @@ impl Json {
             let paths: Vec<_> = self.suggestions.iter().map(Path::name).collect();
             return Err(Error::argument(format!(
                 "the JSON has nothing at {}",
-                list([&*self.route.join(".")])
+                quoted(&self.route.join("."))
             ))
             .with_help(format!("its first paths are {}", list(paths.iter().map(String::as_str)))));
         }

@@ -2,7 +2,7 @@
 
 use crate::base::bits::Bits;
 
-const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+pub(crate) const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 const FOUR: u64 = 62u64.pow(4);
 const TEN: u128 = 62u128.pow(10);
 

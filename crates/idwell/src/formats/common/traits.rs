@@ -32,6 +32,8 @@ pub(crate) struct Disorder {
 
 impl Order {
     pub const BY_TIME: Self = Self::ByTime { as_text: "in one letter case and a byte-order collation" };
+    /// For a text whose letters have no other case to be written in.
+    pub const BY_TIME_IN_ONE_SPELLING: Self = Self::ByTime { as_text: "in a byte-order collation" };
     pub const TIMELESS: Self = Self::Not(Disorder::TIMELESS);
 }
 

@@ -214,11 +214,14 @@ fn set_strangers_aside(column: &mut Column, audit: &mut Audit, others: &mut BTre
     let masks = Masks::new(column.kind.fields());
     // Keys from before a move to Snowflakes, which show by the epoch or by the gulf between them and the rest.
     if column.holds_integers() && masks.field_map.scale.is_some() {
-        let has_late_ids = column.sample().any(|row| column.head(row) >> 44 != 0);
+        let has_late_ids = column.sample().any(|row| integer::is_late(column.head(row) as u64));
         let is_serial = if has_late_ids { integer::may_be_serial } else { integer::is_serial };
         for row in 0..column.len() {
             let id = column.head(row) as u64;
-            if id >> 40 == 0 && column.marks[row] != Mark::Invalid && is_serial(&masks.field_map, id) {
+            if id < integer::SERIALS_END
+                && column.marks[row] != Mark::Invalid
+                && is_serial(&masks.field_map, id)
+            {
                 column.marks[row] = Mark::Stranger;
                 tally(others, "ticket");
             }

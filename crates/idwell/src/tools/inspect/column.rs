@@ -75,7 +75,7 @@ impl IdCells {
             None => commonest(sample, &inspector, settings)?,
         };
         let inspector = inspector.kind(kind.clone());
-        let is_late = |reading: Reading| matches!(reading.id(), Id::Integer(id) if id >> 44 != 0);
+        let is_late = |reading: Reading| matches!(reading.id(), Id::Integer(id) if integer::is_late(id));
         let has_late_ids = sample.iter().flat_map(|cell| inspector.read(cell)).flatten().any(is_late);
         Ok(Self { kind, form, inspector, readings: Vec::new(), has_late_ids, serials: 0, doubtful: 0 })
     }
@@ -121,7 +121,7 @@ impl IdCells {
     pub fn read(&mut self, cell: &str) -> Result<&Reading> {
         self.inspector.read_into(cell, &mut self.readings)?;
         let reading = &mut self.readings[0];
-        if let Id::Integer(id @ ..0x100_0000_0000) = reading.id() {
+        if let Id::Integer(id @ ..integer::SERIALS_END) = reading.id() {
             if integer::may_be_serial(&reading.field_map, id) {
                 if self.has_late_ids {
                     *reading = Reading::new(Cow::Borrowed(&integer::SERIAL), reading.id());
