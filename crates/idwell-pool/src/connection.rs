@@ -8,6 +8,7 @@ use idwell::internal::issuing::IntegerLayout;
 use idwell::internal::process::random_u64;
 use idwell::{Error, ErrorKind, Kind, Layout, Result, Timestamp};
 
+use crate::generator::Crew;
 use crate::live::{Live, run};
 use crate::protocol::history::{self, View};
 use crate::protocol::{RETRY, catalog, creation, standing};
@@ -34,15 +35,18 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 /// # Errors
 /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a malformed URL, or a store whose feature is off.
 pub fn connect(url: &str) -> Result<Connection> {
-    Ok(Connection { host: Live::new(Address::parse(url)?, TIMEOUT) })
+    Ok(Connection { host: Live::new(Address::parse(url)?, TIMEOUT), crew: Crew::default() })
 }
 
-/// A store. Clones and the generators opened from it share one thread and one connection.
+/// A store. Clones and the generators opened from it share two threads and one connection to the server.
+///
+/// Past 64 open generators it adds two threads and a connection for each 64 more, up to ten connections in all.
 ///
 /// Its calls block for a few round trips of 5 s at most. They are safe inside an async runtime and after a fork.
 #[derive(Clone)]
 pub struct Connection {
     pub(crate) host: Live,
+    crew: Crew,
 }
 
 impl Connection {
@@ -102,7 +106,7 @@ impl Connection {
             }
             _ => return Err(Error::argument(format!("{kind} needs no store"))),
         };
-        Generator::open(&self.host, pool, options, kind.integer_form())
+        Generator::open(&self.host, &self.crew, pool, options, kind.integer_form())
     }
 
     /// The settings and held slots of the pool `name`.

@@ -10,7 +10,7 @@ use idwell::{Result, Timestamp};
 use crate::protocol::Host;
 use crate::protocol::memory::Memory;
 use crate::store::link::Link;
-use crate::store::{Address, StoreTime};
+use crate::store::{Address, StoreTime, Swap};
 
 /// The real clock, entropy and store. Its calls block.
 #[derive(Clone)]
@@ -30,6 +30,20 @@ impl Live {
     /// The same connection, with another time for each request.
     pub fn with_timeout(&self, timeout: Duration) -> Self {
         Self { timeout, ..self.clone() }
+    }
+
+    /// The same store and memory, through another connection to it.
+    pub fn on_a_new_link(&self) -> Self {
+        Self { link: Arc::new(Link::new(self.link.address.clone())), ..self.clone() }
+    }
+
+    pub fn get_many(&self, keys: Vec<String>) -> Result<Vec<Result<Option<String>>>> {
+        let values = self.link.call(self.timeout, move |store, deadline| store.get_many(&keys, deadline))?;
+        Ok(values.into_iter().map(|value| value.map_err(|fault| self.link.at_store(fault))).collect())
+    }
+
+    pub fn swap_many(&self, swaps: Vec<Swap>) -> Result<Vec<bool>> {
+        self.link.call(self.timeout, move |store, deadline| store.swap_many(&swaps, deadline))
     }
 
     /// Gives this host back for as long as anyone else still uses its connection.

@@ -24,7 +24,7 @@ mod _native {
     #[pymodule_export]
     use super::after_restore;
     #[pymodule_export]
-    use super::pools::{Call, Connection, Generator};
+    use super::pools::{Call, Connection, Generator, close_all};
     #[pymodule_export]
     use super::reading::{Layout, bounds, inspect};
     #[pymodule_export]

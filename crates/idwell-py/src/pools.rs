@@ -191,6 +191,13 @@ impl Generator {
     }
 }
 
+/// Closes generators side by side, with one deadline for all.
+#[pyfunction]
+pub fn close_all(py: Python<'_>, generators: Vec<PyRef<'_, Generator>>) -> PyResult<()> {
+    let generators: Vec<_> = generators.iter().map(|generator| generator.0.clone()).collect();
+    blocking(py, move || idwell_pool::Generator::close_all(&generators))
+}
+
 type Pending = Pin<Box<dyn Future<Output = idwell::Result<Vec<u64>>> + Send>>;
 
 /// A batch under way, which an event loop polls. It holds no thread, so a cancelled task leaves nothing behind.

@@ -143,3 +143,20 @@ def test_preloaded_gunicorn_workers_have_their_own_slots_and_give_them_back(free
     ids = [id for run in runs for id in run]
     assert (len(set(ids)), nodes(ids)) == (15_001, {0, 1, 2, 3})
     assert free_slots() == 4
+
+
+def test_an_exit_has_one_deadline_for_all_its_generators(python: Python, store: idwell.Connection) -> None:
+    store.create("orders", "twitter")
+    # With a deadline for each, the exit would outlast the fixture's patience.
+    source = """
+        import subprocess, sys, idwell
+
+        store = idwell.connect("local")
+        generators = [store.open("orders") for _ in range(80)]
+        lock = "import sqlite3, sys; held = sqlite3.connect(sys.argv[1]).execute('BEGIN EXCLUSIVE'); input('\\\\n')"
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        locker = subprocess.Popen([sys.executable, "-c", lock, sys.argv[1]], **pipes)
+        locker.stdout.readline()
+        print(len(generators))
+    """
+    assert python(source, ".local/state/idwell/local.db") == "80\n"

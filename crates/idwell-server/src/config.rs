@@ -39,6 +39,8 @@ pub struct Config {
 pub struct Limits {
     /// Open connections, on both ports together.
     pub connections: u32,
+    /// Open generators, of all pools together.
+    pub generators: u32,
     /// How long a client may take to send a request, or leave a reply unread.
     pub idle: Duration,
     /// How long a Redis client may stay connected between commands. Such clients expect to keep their connections.

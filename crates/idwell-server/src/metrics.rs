@@ -1,5 +1,7 @@
-//! The Prometheus metrics. Labels come only from kinds and pools that exist, so callers cannot multiply them.
+//! The Prometheus metrics. Labels come only from kinds and pools that exist, and from only so many of those.
 
+use std::collections::HashSet;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 
 use idwell::{Kind, Timestamp};
@@ -9,12 +11,16 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
+/// How many leased kinds and pools get a label of their own. The rest share [`OTHER`].
+const NAMED: usize = 500;
+const OTHER: &str = "other";
+
 type By<M, const N: usize = 1> = Family<[(&'static str, String); N], M>;
 type Level = Gauge<f64, AtomicU64>;
 
 /// One open generator, as it stands at a scrape.
 pub(crate) struct Sample {
-    /// What callers ask for, which is the label `kind`.
+    /// Its [label](Metrics::label).
     pub name: String,
     pub issues: Kind,
     pub health: Health,
@@ -25,6 +31,7 @@ pub(crate) struct Metrics {
     issued: By<Counter>,
     waits: By<Counter>,
     refusals: By<Counter>,
+    named: Mutex<HashSet<String>>,
 }
 
 impl Metrics {
@@ -35,6 +42,15 @@ impl Metrics {
             drop(metrics.refusals.get_or_create(&[("cause", cause.into())]));
         }
         metrics
+    }
+
+    /// The label of a leased kind or a pool. The first to be asked for keep their names for good, so no series moves.
+    pub fn label(&self, kind: &str) -> String {
+        let mut named = crate::lock(&self.named);
+        if named.len() < NAMED {
+            named.insert(kind.into());
+        }
+        if named.contains(kind) { kind } else { OTHER }.into()
     }
 
     pub fn issued(&self, kind: &str) -> Counter {
@@ -54,34 +70,29 @@ impl Metrics {
         let [ready, reserving, offset, life, tickets, changed, stopped] =
             std::array::from_fn(|_| By::<Level>::default());
         let spans = By::<Level, 2>::default();
-        let mut verdicts = std::collections::BTreeMap::new();
         for Sample { name, issues, health } in samples {
+            let is_other = name == OTHER;
             let kind = [("kind", name)];
-            let (is_ready, is_reserving) = verdicts.entry(kind.clone()).or_insert((true, true));
-            *is_ready &= health.ready.is_ok();
-            *is_reserving &= health.fault.is_none();
+            let flag = |is_so: bool| f64::from(u8::from(is_so));
+            worst(&ready, &kind, flag(health.ready.is_ok()), f64::min);
+            worst(&reserving, &kind, flag(health.fault.is_none()), f64::min);
             for span in &health.spans {
-                spans
-                    .get_or_create(&[kind[0].clone(), ("node", span.node.to_string())])
-                    .set(span.time_left.as_secs_f64());
+                let node = if is_other { OTHER.into() } else { span.node.to_string() };
+                worst(&spans, &[kind[0].clone(), ("node", node)], span.time_left.as_secs_f64(), f64::min);
             }
             if let Some(ms) = health.clock_offset_ms {
-                offset.get_or_create(&kind).set(ms as f64 / 1e3);
+                worst(&offset, &kind, ms as f64 / 1e3, |a, b| if a.abs() > b.abs() { a } else { b });
             }
             if let Some(count) = health.tickets_in_hand {
-                tickets.get_or_create(&kind).set(count as f64);
-                stopped.get_or_create(&kind).set(f64::from(u8::from(health.is_stopped)));
+                worst(&tickets, &kind, count as f64, f64::min);
+                worst(&stopped, &kind, flag(health.is_stopped), f64::max);
             }
             if let Some(time) = health.history_changed {
-                changed.get_or_create(&kind).set(time.unix_ns() as f64 / 1e9);
+                worst(&changed, &kind, time.unix_ns() as f64 / 1e9, f64::max);
             }
             if let Kind::Layout(layout) = issues {
-                life.get_or_create(&kind).set(layout.ends().since(Timestamp::now()).as_secs_f64());
+                worst(&life, &kind, layout.ends().since(Timestamp::now()).as_secs_f64(), f64::min);
             }
-        }
-        for (kind, (is_ready, is_reserving)) in verdicts {
-            ready.get_or_create(&kind).set(f64::from(u8::from(is_ready)));
-            reserving.get_or_create(&kind).set(f64::from(u8::from(is_reserving)));
         }
 
         let mut registry = Registry::with_prefix("idwell");
@@ -108,4 +119,15 @@ impl Metrics {
         prometheus_client::encoding::text::encode(&mut text, &registry).expect("a String takes any text");
         text
     }
+}
+
+/// Sets a gauge. Where generators share its labels, it shows the one that an alert should see.
+fn worst<const N: usize>(
+    gauges: &By<Level, N>,
+    labels: &[(&'static str, String); N],
+    value: f64,
+    worse: fn(f64, f64) -> f64,
+) {
+    let earlier = gauges.get(labels).map(|gauge| gauge.get());
+    gauges.get_or_create(labels).set(earlier.map_or(value, |earlier| worse(earlier, value)));
 }

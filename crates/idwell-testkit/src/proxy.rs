@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
+use std::time::Duration;
 
 use crate::Port;
 
@@ -28,6 +29,7 @@ enum Mode {
 struct State {
     mode: Mode,
     target: u16,
+    delay: Duration,
     links: Vec<Weak<Link>>,
     connections: usize,
     harmed: usize,
@@ -113,6 +115,11 @@ impl Proxy {
         self.shared.state().harmed
     }
 
+    /// Holds each request back by `delay` at least, as distance would.
+    pub fn delay(&self, delay: Duration) {
+        self.shared.state().delay = delay;
+    }
+
     fn close_all(&self, mode: Mode) {
         let mut state = self.shared.state();
         state.mode = mode;
@@ -150,7 +157,9 @@ impl Shared {
                 is_silenced = true;
                 state.harmed += 1;
             }
+            let delay = if is_reply { Duration::ZERO } else { state.delay };
             drop(state);
+            thread::sleep(delay);
             if !is_silenced && to.write_all(&buffer[..length]).is_err() {
                 break;
             }

@@ -52,6 +52,9 @@ pub struct Args {
     /// The most open connections, on both ports together
     #[arg(long, value_name = "N", env = "IDWELL_MAX_CONNECTIONS", default_value_t = 4096, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     max_connections: u32,
+    /// The most open generators, of all pools together
+    #[arg(long, value_name = "N", env = "IDWELL_MAX_GENERATORS", default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    max_generators: u32,
     /// How long a client may take to send a request, or leave a reply unread
     #[arg(long, value_name = "DURATION", env = "IDWELL_IDLE", default_value = "60s", value_parser = args::duration)]
     idle: Duration,
@@ -125,7 +128,12 @@ impl Args {
             store: self.store.connect()?,
             options,
             spread: self.leasing.spread,
-            limits: Limits { connections: self.max_connections, idle: self.idle, resp_idle: self.resp_idle },
+            limits: Limits {
+                connections: self.max_connections,
+                generators: self.max_generators,
+                idle: self.idle,
+                resp_idle: self.resp_idle,
+            },
         })
     }
 

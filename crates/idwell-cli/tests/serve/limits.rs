@@ -145,3 +145,35 @@ fn a_huge_pipeline_is_answered_in_bounded_memory() {
     #[cfg(target_os = "linux")]
     assert!(server.peak_memory() < 64, "{} MiB", server.peak_memory());
 }
+
+#[test]
+fn past_its_limit_on_generators_a_server_refuses_new_pools_and_serves_the_rest() {
+    let home = Home::new();
+    ["a", "b", "c"].iter().for_each(|pool| crate::server::create(&home, &format!("{pool} ticket")));
+    let server = Served::start(&home, "--max-generators 2");
+    assert_eq!(["a", "b"].map(|pool| server.get(&format!("/v1/ids/pool:{pool}")).numbers()), [[1], [1]]);
+    let refused = server.get("/v1/ids/pool:c");
+    refused.assert_problem(503, "busy");
+    assert!(refused.body.contains("--max-generators"), "{}", refused.body);
+    assert_eq!(server.get("/v1/ids/pool:a").numbers(), [2]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn pools_cost_no_thread_each_and_only_so_many_get_labels() {
+    let home = Home::new();
+    crate::server::create(&home, "p0 ticket");
+    let file = rusqlite::Connection::open(home.path(".local/state/idwell/local.db")).unwrap();
+    let copy = "WITH RECURSIVE numbers(n) AS (SELECT 1 UNION SELECT n + 1 FROM numbers WHERE n < 519) \
+                INSERT INTO idwell SELECT 'pool/p' || n, value FROM numbers, idwell WHERE key = 'pool/p0'";
+    file.execute(copy, []).unwrap();
+    let server = Served::start(&home, "");
+    (0..520).for_each(|pool| assert_eq!(server.get(&format!("/v1/ids/pool:p{pool}")).numbers(), [1]));
+    assert!(server.threads() < 100, "{}", server.threads());
+    assert_eq!(server.metric(r#"ids_issued_total{kind="other"}"#), Some(20.0));
+    assert_eq!(server.metric(r#"ready{kind="other"}"#), Some(1.0));
+    assert_eq!(server.get("/metrics").body.matches("idwell_ready{").count(), 501);
+    server.signal(rustix::process::Signal::TERM);
+    server.assert_ends_well();
+    assert_eq!(home.run("gen pool:p519").numbers(), [2]);
+}

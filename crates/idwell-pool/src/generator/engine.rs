@@ -11,9 +11,9 @@ use idwell::internal::issuing::{
 use idwell::internal::words::rough;
 use idwell::{Error, ErrorKind, Result};
 
-use super::keeper::Keeper;
-use super::roll_call;
+use super::keeper::{Keeper, Work};
 use super::signal::{Signal, Wait};
+use super::{Crew, roll_call};
 use crate::live::Live;
 use crate::protocol::RETRY;
 use crate::protocol::lease::Lease;
@@ -33,6 +33,7 @@ const INLINE_PACES: usize = 16;
 /// All that an engine is built from, in this process or in a forked child.
 pub(super) struct Setup {
     pub host: Live,
+    pub crew: Crew,
     pub pool: Pool,
     pub pins: Pins,
     pub options: OpenOptions,
@@ -49,7 +50,7 @@ pub(super) struct Engine {
     pub keepers: Box<[Arc<Keeper>]>,
     /// Raised by each keeper after each turn.
     signal: Arc<Signal>,
-    /// How many keepers have a thread.
+    /// How many keepers are on the rota.
     started: Mutex<usize>,
     all_started: AtomicBool,
     made: Instant,
@@ -95,7 +96,7 @@ pub(super) fn closed() -> Error {
 
 impl Engine {
     /// It starts nothing, since racing threads may each make one.
-    pub fn new(Setup { pool, options, .. }: &Setup) -> Self {
+    pub fn new(Setup { crew, pool, options, .. }: &Setup) -> Self {
         let (supply, keepers) = match &pool.layout {
             Some(layout) => {
                 let scale = layout.scale();
@@ -105,7 +106,7 @@ impl Engine {
             None => (Supply::Tickets(Arc::new(Stock::new(options.block))), 1),
         };
         let signal = Arc::<Signal>::default();
-        let keepers = (0..keepers).map(|_| Arc::new(Keeper::new(Arc::clone(&signal)))).collect();
+        let keepers = (0..keepers).map(|_| Arc::new(Keeper::new(Arc::clone(&signal), crew.rota()))).collect();
         Self {
             supply,
             keepers,
@@ -124,15 +125,12 @@ impl Engine {
         let mut started = lock(&self.started);
         while let Some(keeper) = self.keepers.get(*started) {
             match (&self.supply, pool.layout.clone()) {
-                (Supply::Spans { gates, .. }, Some(layout)) => {
-                    let lease =
-                        Lease::new(host.clone(), Arc::clone(&gates[*started]), pool.clone(), layout, *pins);
-                    keeper.start(&pool.name, lease)
-                }
-                (Supply::Tickets(stock), _) => {
-                    let tickets = Tickets::new(host.clone(), Arc::clone(stock), pool.clone());
-                    keeper.start(&pool.name, tickets)
-                }
+                (Supply::Spans { gates, .. }, Some(layout)) => keeper.start(host, &pool.name, |relay| {
+                    Work::Lease(Lease::new(relay, Arc::clone(&gates[*started]), pool.clone(), layout, *pins))
+                }),
+                (Supply::Tickets(stock), _) => keeper.start(host, &pool.name, |relay| {
+                    Work::Tickets(Tickets::new(relay, Arc::clone(stock), pool.clone()))
+                }),
                 (Supply::Spans { .. }, None) => Ok(()),
             }?;
             *started += 1;
@@ -145,7 +143,7 @@ impl Engine {
     pub fn await_first_turn(&self) {
         let is_done = |keeper: &Arc<Keeper>| {
             let status = keeper.status();
-            status.has_turned || status.released.is_some()
+            status.turned_at.is_some() || status.released.is_some()
         };
         self.signal
             .until(FIRST_TURN.saturating_sub(self.made.elapsed()), || self.keepers.iter().all(is_done));
@@ -181,7 +179,12 @@ impl Engine {
             }
             Err(Lack::Tick(wait)) => return Err(tick_is_full(wait)),
             Err(Lack::Reservation) => match self.fault() {
-                Some(fault) if left.is_zero() || !may_pass_within(&fault, left) => return Err(fault),
+                Some(fault)
+                    if left.is_zero()
+                        || !may_pass_within(&fault, left) && self.has_turned_near(call.start) =>
+                {
+                    return Err(fault);
+                }
                 None if left.is_zero() => {
                     return Err(no_reservation(setup).within(format_args!("after {}", rough(limit))));
                 }
@@ -228,15 +231,31 @@ impl Engine {
         self.keepers.iter().find_map(|keeper| keeper.status().fault.clone())
     }
 
-    pub fn close(&self, setup: &Setup) -> Result<()> {
+    /// Whether each keeper's last turn ended after, or just before, `start`. An older fault may have been mended.
+    fn has_turned_near(&self, start: Instant) -> bool {
+        self.keepers.iter().all(|keeper| {
+            let status = keeper.status();
+            status.fault.is_none()
+                || status.is_stopped
+                || status.turned_at.is_some_and(|at| at + 2 * RETRY >= start)
+        })
+    }
+
+    /// Stops issuing, and has the keepers give back what is unused.
+    pub fn begin_closing(&self) {
         match &self.supply {
             Supply::Spans { gates, .. } => gates.iter().for_each(|gate| gate.seal()),
             Supply::Tickets(stock) => drop(stock.seal()),
         }
         self.keepers.iter().for_each(|keeper| keeper.stop());
         self.signal.raise();
-        self.signal
-            .until(CLOSE_WAIT, || self.keepers.iter().all(|keeper| keeper.status().released.is_some()));
+    }
+
+    /// Waits for the releases, until [`CLOSE_WAIT`] after `start`.
+    pub fn finish_closing(&self, setup: &Setup, start: Instant) -> Result<()> {
+        self.signal.until(CLOSE_WAIT.saturating_sub(start.elapsed()), || {
+            self.keepers.iter().all(|keeper| keeper.status().released.is_some())
+        });
         roll_call::start(&setup.host);
         let late = || {
             Err(Error::new(

@@ -1,104 +1,234 @@
-//! The background thread that takes a lease's or a stock's turns.
+//! A keeper: the turns that supply one gate or stock, and how the last of them went.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
 
-use idwell::internal::process::{generation, random_u64};
-use idwell::{Error, Result};
+use idwell::internal::process::random_u64;
+use idwell::{Error, ErrorKind, Result};
 
+use super::relay::{Mailbox, Relay};
+use super::rota::Rota;
 use super::signal::Signal;
-use crate::live::run;
+use crate::live::Live;
 use crate::lock;
+use crate::protocol::lease::Lease;
+use crate::protocol::tickets::Tickets;
 use crate::protocol::{Keep, RETRY, Report};
-use crate::thread::spawn;
+
+/// The longest pause between tries that nobody asks for. A witness must look at the store more often than every 10 s.
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 
 #[derive(Debug, Default)]
 pub(super) struct Status {
     pub report: Report,
     /// Why the last turn failed.
     pub fault: Option<Error>,
-    pub has_turned: bool,
+    /// When the last turn ended.
+    pub turned_at: Option<Instant>,
     /// How the release went, once there is nothing more to wait for.
     pub released: Option<Result<()>>,
+    pub is_wanted: bool,
+    pub is_stopped: bool,
     is_running: bool,
-    is_wanted: bool,
-    is_stopped: bool,
 }
 
+/// The part that callers see.
 pub(super) struct Keeper {
     status: Mutex<Status>,
-    alarm: Condvar,
     signal: Arc<Signal>,
-    generation: u64,
+    rota: Arc<Rota>,
+}
+
+pub(super) enum Work {
+    Lease(Lease<Relay>),
+    Tickets(Tickets<Relay>),
+}
+
+/// The part that waits in the [`Rota`], and that a lane takes for a turn.
+pub(super) struct Duty {
+    pub keeper: Arc<Keeper>,
+    pub mailbox: Arc<Mutex<Mailbox>>,
+    work: Work,
+    pool: String,
+    /// How many turns in a row have failed.
+    failures: u32,
+}
+
+/// When a duty's next turn is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Rest {
+    /// Until then no caller can bring it forward.
+    pub least: Duration,
+    pub most: Duration,
+    /// How much later still it could be, with no harm done.
+    pub slack: Duration,
 }
 
 impl Keeper {
-    pub fn new(signal: Arc<Signal>) -> Self {
-        Self { status: Mutex::default(), alarm: Condvar::new(), signal, generation: generation() }
+    pub fn new(signal: Arc<Signal>, rota: Arc<Rota>) -> Self {
+        Self { status: Mutex::default(), signal, rota }
     }
 
     pub fn status(&self) -> MutexGuard<'_, Status> {
         lock(&self.status)
     }
 
-    pub fn start(self: &Arc<Self>, pool: &str, work: impl Keep + Send + 'static) -> Result<()> {
-        let mut status = self.status();
-        if !status.is_stopped {
-            let (keeper, pool) = (Arc::clone(self), pool.to_owned());
-            spawn("idwell-keeper", move || keeper.serve(&pool, work))?;
-            status.is_running = true;
-        }
-        Ok(())
+    /// What the rota knows it by, for as long as its duty lives.
+    pub fn id(&self) -> usize {
+        std::ptr::from_ref(self).addr()
     }
 
-    /// Asks for a turn now. After a failure the keeper still takes its pause, however many callers ask.
+    pub fn start(self: &Arc<Self>, host: &Live, pool: &str, work: impl FnOnce(Relay) -> Work) -> Result<()> {
+        {
+            let mut status = self.status();
+            if status.is_stopped {
+                return Ok(());
+            }
+            status.is_running = true;
+        }
+        let relay = Relay::new(host);
+        let mailbox = Arc::clone(&relay.mailbox);
+        let duty =
+            Duty { keeper: Arc::clone(self), mailbox, work: work(relay), pool: pool.into(), failures: 0 };
+        self.rota.enrol(host, Box::new(duty)).inspect_err(|_| {
+            let mut status = self.status();
+            (status.is_running, status.released) = (false, status.is_stopped.then_some(Ok(())));
+        })
+    }
+
+    /// Asks for a turn now. After a failure the keeper still takes a pause, however many callers ask.
     pub fn wake(&self) {
-        if !std::mem::replace(&mut self.status().is_wanted, true) {
-            self.alarm.notify_one();
+        let was_wanted = std::mem::replace(&mut self.status().is_wanted, true);
+        if !was_wanted {
+            self.rota.hasten(self.id());
         }
     }
 
     pub fn stop(&self) {
-        let mut status = self.status();
-        status.is_stopped = true;
-        if !status.is_running {
-            status.released = Some(Ok(()));
+        {
+            let mut status = self.status();
+            if std::mem::replace(&mut status.is_stopped, true) {
+                return;
+            }
+            if !status.is_running {
+                status.released = Some(Ok(()));
+            }
         }
-        self.alarm.notify_one();
+        self.rota.hasten(self.id());
     }
 
-    fn serve(&self, pool: &str, mut work: impl Keep) {
-        // After a restore, what this thread holds is the original's too: it must neither renew nor release it.
-        while generation() == self.generation {
-            if self.status().is_stopped {
-                let released = run(work.release());
-                self.status().released = Some(released);
-                return self.signal.raise();
-            }
-            let outcome = run(work.turn());
-            let last_fault = {
-                let mut status = self.status();
-                // Callers who still lack something ask again when they are signalled.
-                (status.report, status.has_turned, status.is_wanted) = (work.report(), true, work.is_due());
-                std::mem::replace(&mut status.fault, outcome.clone().err()).map(|fault| fault.kind())
-            };
-            self.signal.raise();
-            match &outcome {
-                Err(error) if last_fault != Some(error.kind()) => {
-                    tracing::warn!(pool, error = format!("{error:#}"), "cannot reserve; trying again");
-                }
-                Ok(_) if last_fault.is_some() => tracing::info!(pool, "reserving again"),
-                _ => {}
-            }
-            // The jitter keeps a fleet that failed together from coming back in step.
-            let retry = || RETRY - Duration::from_micros(random_u64() % 50_000);
-            let (pause, can_wake) = outcome.map_or_else(|_| (retry(), false), |rest| (rest, true));
-            let resting = |status: &mut Status| !(status.is_stopped || can_wake && status.is_wanted);
-            drop(
-                self.alarm
-                    .wait_timeout_while(self.status(), pause, resting)
-                    .unwrap_or_else(PoisonError::into_inner),
-            );
+    /// Ends a keeper whose turn panicked, as a log's subscriber can make it. Its reservation runs out by itself.
+    pub fn abandon(&self) {
+        let fault = Error::new(ErrorKind::Closed, "the generator's background work panicked")
+            .with_help("open it again");
+        let mut status = self.status();
+        (status.fault, status.turned_at) = (Some(fault.clone()), Some(Instant::now()));
+        (status.released, status.is_stopped) = (Some(Err(fault)), true);
+        drop(status);
+        self.signal.raise();
+    }
+}
+
+impl Duty {
+    /// Takes a turn, or releases if the keeper was stopped. Returns itself unless it has released.
+    pub async fn perform(mut self: Box<Self>) -> Option<(Box<Self>, Rest)> {
+        if self.keeper.status().is_stopped {
+            let released = self.work.release().await;
+            self.keeper.status().released = Some(released);
+            self.keeper.signal.raise();
+            return None;
         }
+        let outcome = self.work.turn().await;
+        let last_fault = {
+            let mut status = self.keeper.status();
+            // Callers who still lack something ask again when they are signalled.
+            (status.report, status.is_wanted) = (self.work.report(), self.work.is_due() && outcome.is_ok());
+            status.turned_at = Some(Instant::now());
+            std::mem::replace(&mut status.fault, outcome.clone().err()).map(|fault| fault.kind())
+        };
+        self.keeper.signal.raise();
+        match &outcome {
+            Err(error) if last_fault != Some(error.kind()) => {
+                tracing::warn!(
+                    pool = self.pool,
+                    error = format!("{error:#}"),
+                    "cannot reserve; trying again"
+                );
+            }
+            Ok(_) if last_fault.is_some() => tracing::info!(pool = self.pool, "reserving again"),
+            _ => {}
+        }
+        self.failures = if outcome.is_ok() { 0 } else { self.failures.saturating_add(1) };
+        let rest = match outcome {
+            Ok(most) => Rest { least: Duration::ZERO, most, slack: most },
+            // The jitter keeps a fleet that failed together from coming back in step.
+            Err(fault) => {
+                Rest::after(&fault, self.failures, RETRY - Duration::from_micros(random_u64() % 50_000))
+            }
+        };
+        Some((self, rest))
+    }
+}
+
+impl Rest {
+    /// A store may be back at any moment, and a span is running out meanwhile. Any other fault waits for a person or
+    /// for a time, so its pauses double.
+    fn after(fault: &Error, failures: u32, retry: Duration) -> Self {
+        let may_pass_at_once = fault.kind() == ErrorKind::Store && !fault.is_lasting();
+        let doubled = retry.saturating_mul(2_u32.saturating_pow(failures - 1)).min(LONGEST_PAUSE);
+        let most = if may_pass_at_once {
+            retry
+        } else {
+            fault.retry_after().unwrap_or(doubled).clamp(retry, doubled)
+        };
+        Self { least: retry, most, slack: Duration::ZERO }
+    }
+}
+
+impl Keep for Work {
+    async fn turn(&mut self) -> Result<Duration> {
+        match self {
+            Self::Lease(lease) => lease.turn().await,
+            Self::Tickets(tickets) => tickets.turn().await,
+        }
+    }
+
+    fn is_due(&self) -> bool {
+        matches!(self, Self::Tickets(tickets) if tickets.is_due())
+    }
+
+    fn report(&self) -> Report {
+        match self {
+            Self::Lease(lease) => lease.report(),
+            Self::Tickets(tickets) => tickets.report(),
+        }
+    }
+
+    async fn release(&mut self) -> Result<()> {
+        match self {
+            Self::Lease(lease) => lease.release().await,
+            Self::Tickets(tickets) => tickets.release().await,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_fault_that_will_not_pass_by_itself_is_tried_less_and_less_often() {
+        let pauses = |fault: Error| {
+            [1, 2, 4, 5, 1000].map(|failures| Rest::after(&fault, failures, RETRY).most.as_millis())
+        };
+        let of = |kind| Error::new(kind, "");
+        assert_eq!(pauses(of(ErrorKind::Store)), [250; 5]);
+        for lasting in [of(ErrorKind::Store).lasting(), of(ErrorKind::NotFound), of(ErrorKind::Damaged)] {
+            assert_eq!(pauses(lasting), [250, 500, 2000, 4000, 4000]);
+        }
+        assert_eq!(
+            pauses(of(ErrorKind::Clock).with_retry_after(Duration::from_secs(1))),
+            [250, 500, 1000, 1000, 1000]
+        );
     }
 }

@@ -3,7 +3,10 @@
 mod engine;
 mod health;
 mod keeper;
+mod lane;
+mod relay;
 mod roll_call;
+mod rota;
 mod signal;
 mod timer;
 
@@ -11,7 +14,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use idwell::internal::issuing::{IntegerForm, Pins, Run};
 use idwell::internal::process::ForkLocal;
@@ -19,6 +22,7 @@ use idwell::{Error, Id64, Kind, Result};
 
 use self::engine::{Call, Engine, Progress, Setup, closed};
 pub use self::health::{Health, SpanHealth};
+use self::rota::Rota;
 use crate::OpenOptions;
 use crate::live::Live;
 use crate::protocol::lease::slots_for;
@@ -27,9 +31,19 @@ use crate::record::Pool;
 /// How long each request of a background turn may take: short, so that a dead connection is soon replaced.
 const TIMEOUT: Duration = Duration::from_secs(2);
 
+/// What keeps all the generators of one connection supplied. A forked child gets its own.
+#[derive(Clone, Default)]
+pub(crate) struct Crew(Arc<ForkLocal<Arc<Rota>>>);
+
+impl Crew {
+    fn rota(&self) -> Arc<Rota> {
+        Arc::clone(self.0.get_or_init(Arc::default))
+    }
+}
+
 /// Issues a pool's IDs. Clones share one reservation, and the IDs strictly increase across all of them.
 ///
-/// While it holds a reservation, a call does no I/O and takes no lock; a background thread renews it. In a forked
+/// While it holds a reservation, a call does no I/O and takes no lock; its connection's threads renew it. In a forked
 /// child it leaves the parent's reservation alone, and makes one of its own at the next call.
 ///
 /// Dropping the last clone does what [`close`](Self::close) does.
@@ -64,9 +78,21 @@ impl Generator {
         Ok(pins)
     }
 
-    pub(crate) fn open(host: &Live, pool: Pool, options: &OpenOptions, form: IntegerForm) -> Result<Self> {
+    pub(crate) fn open(
+        host: &Live,
+        crew: &Crew,
+        pool: Pool,
+        options: &OpenOptions,
+        form: IntegerForm,
+    ) -> Result<Self> {
         let pins = Self::check(&pool, options)?;
-        let setup = Setup { host: host.with_timeout(TIMEOUT), pool, pins, options: options.clone() };
+        let setup = Setup {
+            host: host.with_timeout(TIMEOUT),
+            crew: crew.clone(),
+            pool,
+            pins,
+            options: options.clone(),
+        };
         let generator = Self(Arc::new(Shared {
             engine: ForkLocal::new(),
             is_closed: AtomicBool::new(false),
@@ -163,8 +189,24 @@ impl Generator {
     /// [`Store`](crate::ErrorKind::Store) if nothing could be given back. The generator is closed all the same, and
     /// its slot frees by itself within a window.
     pub fn close(&self) -> Result<()> {
-        self.0.is_closed.store(true, SeqCst);
-        self.engine().close(&self.0.setup)
+        Self::close_all([self])
+    }
+
+    /// Closes many generators side by side, in 5 s at most for them all.
+    ///
+    /// # Errors
+    /// The first of those that [`close`](Self::close) would give. Every generator is closed all the same.
+    pub fn close_all<'a>(generators: impl IntoIterator<Item = &'a Self>) -> Result<()> {
+        let (start, generators) = (Instant::now(), Vec::from_iter(generators));
+        for generator in &generators {
+            generator.0.is_closed.store(true, SeqCst);
+            generator.engine().begin_closing();
+        }
+        let mut outcome = Ok(());
+        for generator in generators {
+            outcome = outcome.and(generator.engine().finish_closing(&generator.0.setup, start));
+        }
+        outcome
     }
 
     /// How many slots the pool has, if a generator with one slot could be opened on it with `fields`.
@@ -231,9 +273,9 @@ fn put(run: Run, batch: &mut [Id64]) -> &mut [Id64] {
 impl Drop for Shared {
     fn drop(&mut self) {
         // After a close that timed out, another wait would only block whoever drops the last clone.
-        if !self.is_closed.load(SeqCst)
-            && let Some(Err(error)) = self.engine.get().map(|engine| engine.close(&self.setup))
-        {
+        let Some(engine) = self.engine.get().filter(|_| !self.is_closed.load(SeqCst)) else { return };
+        engine.begin_closing();
+        if let Err(error) = engine.finish_closing(&self.setup, Instant::now()) {
             tracing::warn!(pool = self.setup.pool.name, %error, "could not give back a reservation");
         }
     }

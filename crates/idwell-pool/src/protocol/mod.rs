@@ -1,7 +1,7 @@
 //! The reserve-first protocol, written once for every store.
 //!
-//! Nothing here reads a clock, draws a number, sleeps or does I/O: all that comes from a [`Host`]. A real host
-//! blocks its thread in each call, so these futures never suspend; the simulation's suspends at every one.
+//! Nothing here reads a clock, draws a number, sleeps or does I/O: all that comes from a [`Host`]. A call on a
+//! `Connection` has a host that blocks. A keeper's host, like the simulation's, suspends at every request.
 
 pub(crate) mod advance;
 mod bounds;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use idwell::{ErrorKind, Result, Timestamp};
 use idwell_testkit::{PASSWORD, PATIENCE, Server};
 
-use super::{Address, History, Store};
+use super::{Address, History, Store, Swap};
 
 const RACERS: usize = 6;
 
@@ -280,6 +280,29 @@ fn an_acknowledged_swap_outlives_the_server_and_old_connections_recover(subject:
     assert!(writer.swap("kept/key", Some("two"), "three"));
 }
 
+fn a_batch_gives_what_its_requests_would_one_by_one(subject: &Subject) {
+    let mut client = subject.prepared();
+    let swap = |key: &str, old: Option<&str>, new: &str| Swap {
+        key: format!("batch/{key}"),
+        old: old.map(String::from),
+        new: new.into(),
+    };
+    let swaps = [
+        swap("a", None, "1"),
+        swap("a", None, "2"),
+        swap("b'", None, "3"),
+        swap("a", Some("1"), "4"),
+        swap("c", Some("1"), "5"),
+    ];
+    assert_eq!(client.0.swap_many(&swaps, later()).unwrap(), [true, false, true, true, false]);
+    let keys = ["b'", "c", "a", "A", "a"].map(|key| format!("batch/{key}"));
+    let values: Vec<_> = client.0.get_many(&keys, later()).unwrap().into_iter().map(Result::unwrap).collect();
+    assert_eq!(
+        values.iter().map(Option::as_deref).collect::<Vec<_>>(),
+        [Some("3"), None, Some("4"), None, Some("4")]
+    );
+}
+
 /// Makes a module of tests for one store. Those that keep to keys of their own share a server.
 macro_rules! contract {
     ($store:ident, $start:expr) => {
@@ -305,6 +328,7 @@ macro_rules! contract {
                 keys_and_values_are_compared_byte_for_byte,
                 a_list_has_exactly_the_keys_under_its_prefix,
                 a_long_list_is_whole,
+                a_batch_gives_what_its_requests_would_one_by_one,
                 racing_swaps_have_one_winner,
                 only_a_server_has_a_clock_and_it_tells_the_time,
                 an_expired_deadline_gives_an_error_or_the_truth);

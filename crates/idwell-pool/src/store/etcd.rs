@@ -22,7 +22,7 @@ use self::session::EtcdReply;
 use self::settings::EtcdSettings;
 use super::net::failed;
 use super::net::runtime::Runtime;
-use super::{Address, Store, StoreTime, listed, past_prefix, text};
+use super::{Address, Batching, Store, StoreTime, listed, past_prefix, text};
 
 /// The most keys in one reply.
 const PAGE: usize = 1000;
@@ -71,7 +71,7 @@ pub(super) fn address(url: &str) -> Result<Address> {
         let cluster = Cluster::new(Arc::clone(&settings));
         Box::new(Etcd { settings: Arc::clone(&settings), cluster, runtime: Runtime::default() })
     };
-    Ok(Address { name, local: None, is_lossless, make: Arc::new(make) })
+    Ok(Address { name, local: None, is_lossless, batching: Batching::None, make: Arc::new(make) })
 }
 
 impl Etcd {

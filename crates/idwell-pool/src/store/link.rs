@@ -45,10 +45,11 @@ impl Link {
             }
         }))?;
         let silent = |_| Err(Error::new(ErrorKind::Store, format!("no answer within {}", rough(timeout))));
-        replied
-            .recv_timeout(timeout + GRACE)
-            .unwrap_or_else(silent)
-            .map_err(|error| error.within(format_args!("store {}", self.address.name)))
+        replied.recv_timeout(timeout + GRACE).unwrap_or_else(silent).map_err(|error| self.at_store(error))
+    }
+
+    pub fn at_store(&self, error: Error) -> Error {
+        error.within(format_args!("store {}", self.address.name))
     }
 
     fn send(&self, job: Job) -> Result<()> {

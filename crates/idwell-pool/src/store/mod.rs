@@ -60,8 +60,45 @@ pub(crate) trait Store {
     /// write may even happen later; so a swap is never sent twice.
     fn swap(&mut self, key: &str, old: Option<&str>, new: &str, deadline: Instant) -> Result<bool>;
 
+    /// As [`get`](Self::get), for each of `keys` in turn. A value that is not text fails no other.
+    ///
+    /// A store whose [`Batching`] says so does this in one trip.
+    fn get_many(&mut self, keys: &[String], deadline: Instant) -> Result<Vec<Result<Option<String>>>> {
+        let get = |key: &String| match self.get(key, deadline) {
+            Err(fault) if !crate::record::is_unreadable(&fault) => Err(fault),
+            value => Ok(value),
+        };
+        keys.iter().map(get).collect()
+    }
+
+    /// As [`swap`](Self::swap), for each of `swaps` in turn. After an error, any of them may have happened.
+    ///
+    /// A store whose [`Batching`] says so does this in one trip.
+    fn swap_many(&mut self, swaps: &[Swap], deadline: Instant) -> Result<Vec<bool>> {
+        swaps.iter().map(|Swap { key, old, new }| self.swap(key, old.as_deref(), new, deadline)).collect()
+    }
+
     /// The store's clock and history, if it is a server.
     fn now(&mut self, deadline: Instant) -> Result<Option<StoreTime>>;
+}
+
+/// The arguments of [`Store::swap`].
+#[derive(Clone, Debug)]
+pub(crate) struct Swap {
+    pub key: String,
+    pub old: Option<String>,
+    pub new: String,
+}
+
+/// Which requests a store can take many of in one trip.
+///
+/// A server takes one swap at a time, so that a locked row or an unconfirmed commit costs only its own pool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(dead_code, reason = "each store is behind a feature")]
+pub(crate) enum Batching {
+    None,
+    Reads,
+    ReadsAndSwaps,
 }
 
 /// A parsed URL, from which each process makes a store of its own.
@@ -73,6 +110,7 @@ pub(crate) struct Address {
     pub local: Option<PathBuf>,
     /// Whether the URL says that the store keeps every write through a failover.
     pub is_lossless: bool,
+    pub batching: Batching,
     /// Makes the store, without I/O.
     pub make: Arc<dyn Fn() -> Box<dyn Store> + Send + Sync>,
 }

@@ -23,7 +23,7 @@ use self::faults::{NO_TABLE, code, explain, read_only};
 use self::features::Features;
 use super::net::failed;
 use super::net::runtime::{Runtime, until};
-use super::{Address, Store, StoreTime, listed, past_prefix, text};
+use super::{Address, Batching, Store, StoreTime, listed, past_prefix, text};
 
 const COLUMNS: &str = "(`key` VARBINARY(255) NOT NULL PRIMARY KEY, `value` BLOB NOT NULL) ENGINE = InnoDB";
 
@@ -78,6 +78,7 @@ pub(super) fn address(url: &str) -> Result<Address> {
         name: settings.name.clone(),
         local: None,
         is_lossless: settings.is_lossless,
+        batching: Batching::Reads,
         make: Arc::new(move || {
             Box::new(MySql {
                 settings: Arc::clone(&settings),
@@ -202,6 +203,15 @@ impl Store for MySql {
     fn get(&mut self, key: &str, deadline: Instant) -> Result<Option<String>> {
         let rows = self.select(&format!("`key` = {}", hex(key)), deadline)?;
         rows.unwrap_or_default().pop().map(|(_, value)| text(key, value)).transpose()
+    }
+
+    fn get_many(&mut self, keys: &[String], deadline: Instant) -> Result<Vec<Result<Option<String>>>> {
+        let wanted = keys.iter().map(|key| hex(key)).collect::<Vec<_>>().join(", ");
+        let rows = self.select(&format!("`key` IN ({wanted})"), deadline)?.unwrap_or_default();
+        let value_of = |key: &String| {
+            rows.iter().find(|(found, _)| found == key.as_bytes()).map(|(_, value)| text(key, value.clone()))
+        };
+        Ok(keys.iter().map(|key| value_of(key).transpose()).collect())
     }
 
     fn list(&mut self, prefix: &str, deadline: Instant) -> Result<Vec<(String, String)>> {

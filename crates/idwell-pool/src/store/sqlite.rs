@@ -17,7 +17,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Row, Transaction, TransactionBehavior};
 
 use self::place::Place;
-use super::{Address, Store, StoreTime, listed, past_prefix, text};
+use super::{Address, Batching, Store, StoreTime, Swap, listed, past_prefix, text};
 use crate::record::{FORMAT, newer_format};
 
 /// Marks the file as ours, in its header.
@@ -33,6 +33,7 @@ pub(super) fn address(url: &str) -> Result<Address> {
         name: place.name(),
         local: place.is_local.then(|| place.path.clone()),
         is_lossless: false,
+        batching: Batching::ReadsAndSwaps,
         make: Arc::new(move || Box::new(Sqlite { place: place.clone() })),
     })
 }
@@ -127,15 +128,28 @@ impl Store for Sqlite {
     }
 
     fn get(&mut self, key: &str, deadline: Instant) -> Result<Option<String>> {
+        self.get_many(&[key.into()], deadline)?.pop().unwrap_or(Ok(None))
+    }
+
+    fn get_many(&mut self, keys: &[String], deadline: Instant) -> Result<Vec<Result<Option<String>>>> {
         let read = |db: &Connection| {
+            // One transaction, so that the wait for a writer is made once.
+            let _reading = Transaction::new_unchecked(db, TransactionBehavior::Deferred).map_err(explain)?;
+            let mut query = db.prepare("SELECT value FROM idwell WHERE key = ?").map_err(explain)?;
             let bytes = |row: &Row<'_>| Ok(row.get_ref(0)?.as_bytes()?.to_vec());
-            let value = db.query_row("SELECT value FROM idwell WHERE key = ?", [key], bytes);
-            match value.optional().map_err(explain)? {
-                None => damage::check_pages(db).map(|()| None),
-                Some(value) => text(key, value).map(Some),
+            let values = keys.iter().map(|key| query.query_row([key], bytes).optional().map_err(explain));
+            let values = values.collect::<Result<Vec<_>>>()?;
+            if values.contains(&None) {
+                damage::check_pages(db)?;
             }
+            Ok(values)
         };
-        Ok(self.with(deadline, read)?.flatten())
+        let values = self.with(deadline, read)?.unwrap_or_else(|| vec![None; keys.len()]);
+        Ok(keys
+            .iter()
+            .zip(values)
+            .map(|(key, value)| value.map(|value| text(key, value)).transpose())
+            .collect())
     }
 
     fn list(&mut self, prefix: &str, deadline: Instant) -> Result<Vec<(String, String)>> {
@@ -152,27 +166,33 @@ impl Store for Sqlite {
     }
 
     fn swap(&mut self, key: &str, old: Option<&str>, new: &str, deadline: Instant) -> Result<bool> {
+        let swap = Swap { key: key.into(), old: old.map(String::from), new: new.into() };
+        Ok(self.swap_many(&[swap], deadline)? == [true])
+    }
+
+    fn swap_many(&mut self, swaps: &[Swap], deadline: Instant) -> Result<Vec<bool>> {
         let write = |db: &Connection| {
             // SQLite's pauses grow within a statement, to 100 ms. A commit keeps everyone out while it waits for
             // readers to leave, so it gets a statement of its own, whose pauses start again at 1 ms.
-            let swap = Transaction::new_unchecked(db, TransactionBehavior::Immediate).map_err(explain)?;
-            let changed = match old {
+            let writing = Transaction::new_unchecked(db, TransactionBehavior::Immediate).map_err(explain)?;
+            if swaps.iter().any(|swap| swap.old.is_none()) {
+                damage::check_pages(db)?;
+            }
+            let swap = |Swap { key, old, new }: &Swap| match old {
                 Some(old) => {
                     db.execute("UPDATE idwell SET value = ? WHERE key = ? AND value = ?", [new, key, old])
                 }
-                None => {
-                    damage::check_pages(db)?;
-                    db.execute("INSERT INTO idwell VALUES (?, ?) ON CONFLICT DO NOTHING", [key, new])
-                }
+                None => db.execute("INSERT INTO idwell VALUES (?, ?) ON CONFLICT DO NOTHING", [key, new]),
             };
-            changed.and_then(|rows| commit(swap, deadline).map(|()| rows)).map_err(explain)
+            let changed = swaps.iter().map(swap).collect::<rusqlite::Result<Vec<_>>>();
+            changed.and_then(|rows| commit(writing, deadline).map(|()| rows)).map_err(explain)
         };
         let changed = self.with(deadline, write)?;
         let rows =
             changed.ok_or_else(|| Error::new(ErrorKind::Damaged, "the file was removed or emptied"))?;
         // Release 0.1 set no mark, and a copy may lack it.
         damage::mark_used(&self.place.path);
-        Ok(rows == 1)
+        Ok(rows.into_iter().map(|rows| rows == 1).collect())
     }
 
     fn now(&mut self, _: Instant) -> Result<Option<StoreTime>> {

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod etcd;
+mod many;
 mod mysql;
 mod postgres;
 mod unreadable;

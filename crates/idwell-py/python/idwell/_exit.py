@@ -7,11 +7,12 @@ import weakref
 from multiprocessing import parent_process, util
 from typing import Protocol
 
+from idwell import _native
 from idwell._errors import Error
 
 
 class _Closable(Protocol):
-    def close(self) -> None: ...
+    def _give_up(self) -> list[_native.Generator]: ...
 
 
 _open: "weakref.WeakSet[_Closable]" = weakref.WeakSet()
@@ -24,10 +25,9 @@ def close_at_exit(generator: _Closable) -> None:
 
 
 def _close_all() -> None:
-    for generator in list(_open):
-        # A slot that cannot be given back frees by itself.
-        with contextlib.suppress(Error):
-            generator.close()
+    # A slot that cannot be given back frees by itself.
+    with contextlib.suppress(Error):
+        _native.close_all([native for generator in list(_open) for native in generator._give_up()])
 
 
 def _close_in_worker() -> None:

@@ -160,9 +160,13 @@ class Generator:
 
     def close(self) -> None:
         """Stop issuing, and give back what is unused."""
-        if not self._is_closed:
-            self._is_closed = True
-            self._native.close()
+        for native in self._give_up():
+            native.close()
+
+    def _give_up(self) -> list[_native.Generator]:
+        """The native half, for the caller to close, unless someone has had it already."""
+        was_closed, self._is_closed = self._is_closed, True
+        return [] if was_closed else [self._native]
 
     def __enter__(self) -> "Generator":
         return self

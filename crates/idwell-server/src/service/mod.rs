@@ -138,7 +138,7 @@ impl Service {
     /// The text of the metrics.
     pub fn scrape(&self) -> String {
         let sample = |supplier: &Arc<Supplier>| Sample {
-            name: supplier.name.clone(),
+            name: supplier.label.clone(),
             issues: supplier.generator.kind(),
             health: supplier.health(),
         };
@@ -188,4 +188,42 @@ pub(crate) fn count(text: &str) -> Result<usize> {
     count
         .filter(|count| (1..=MAX_COUNT).contains(count))
         .ok_or_else(|| Error::argument(format!("{} is not a count from 1 to {MAX_COUNT}", quoted(text))))
+}
+
+#[cfg(test)]
+mod tests {
+    use idwell_pool::{OpenOptions, PoolOptions};
+
+    use super::*;
+    use crate::Limits;
+
+    /// A round of tending stands for 5 s.
+    #[tokio::test]
+    async fn an_idle_generator_makes_room_after_a_minute_and_closes_by_itself_after_ten() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let store = idwell_pool::connect(&format!("sqlite:{}", file.path().display())).unwrap();
+        for name in ["a", "b"] {
+            store.create(name, &Kind::Ticket, &PoolOptions::new()).unwrap();
+        }
+        let limits = Limits { connections: 1, generators: 1, idle: TENDING, resp_idle: TENDING };
+        let (http, options) = (([127, 0, 0, 1], 0).into(), OpenOptions::new());
+        let config =
+            Config { http, resp: None, token: None, tls: None, store, options, spread: false, limits };
+        let service = Arc::new(Service::new(config));
+        let next = async |pool: &str| -> Result<String> {
+            let mut source = service.source(pool, Vec::new()).await?;
+            Ok(service.issue(&mut source, 1).await?.next()?.to_string())
+        };
+        let tend = async |rounds: usize| {
+            for _ in 0..rounds {
+                service.suppliers.close_idle().await;
+            }
+            service.suppliers().len()
+        };
+        assert_eq!(next("pool:a").await.unwrap(), "1");
+        assert_eq!((tend(11).await, next("pool:b").await.unwrap_err().kind()), (1, ErrorKind::Busy));
+        assert_eq!((tend(1).await, next("pool:b").await.unwrap()), (1, "1".into()));
+        assert_eq!((tend(120).await, tend(1).await), (1, 0));
+        assert_eq!(next("pool:a").await.unwrap(), "2");
+    }
 }

@@ -14,11 +14,15 @@ use super::{Batch, Fields, Service};
 
 /// Rounds of tending after which an unused generator may be closed.
 const IDLE_ROUNDS: u32 = 12;
+/// The same for a pool's main generator, which its next caller would have to wait for.
+const LONG_IDLE_ROUNDS: u32 = 10 * IDLE_ROUNDS;
 /// What a batch may take beyond the wait for a reservation. The slowest preset needs 4 s for the largest.
 const BATCH_TIME: Duration = Duration::from_secs(10);
 
 pub(crate) struct Supplier {
     pub name: String,
+    /// What the metrics call it.
+    pub label: String,
     pub generator: Generator,
     pub(super) kind: Kind,
     form: IntegerForm,
@@ -37,10 +41,12 @@ impl Supplier {
             .fold(service.config.options.clone(), |options, (name, value)| options.field(name, *value));
         let (wanted, name) = (kind.clone(), kind.to_string());
         let generator = service.errand(move |store| open_generator(store, &wanted, options)).await?;
+        let label = service.metrics.label(&name);
         Ok(Self {
-            issued: service.metrics.issued(&name),
-            waits: service.metrics.waits(&name),
+            issued: service.metrics.issued(&label),
+            waits: service.metrics.waits(&label),
             name,
+            label,
             generator,
             kind: kind.clone(),
             form: kind.integer_form(),
@@ -97,16 +103,24 @@ impl Supplier {
 
     /// Counts a round of tending, and says whether it has now gone unused for long enough to be closed.
     pub(super) fn has_idled_out(&self) -> bool {
-        self.idle_rounds.fetch_add(1, Relaxed) >= IDLE_ROUNDS && self.may_be_closed()
+        let rounds = self.idle_rounds.fetch_add(1, Relaxed);
+        rounds >= IDLE_ROUNDS && may_close(self.is_pinned(), &self.health(), rounds >= LONG_IDLE_ROUNDS)
     }
 
-    /// A pool's main generator stays, since its order and its readiness live in it, unless it is of no use.
-    fn may_be_closed(&self) -> bool {
-        let is_passing = |error: Error| matches!(error.kind(), ErrorKind::Store | ErrorKind::Clock);
-        let health = self.health();
-        // Closing one whose pool is stopped would end the alert, although the pool still waits for an operator.
-        self.is_pinned() || !health.is_stopped && health.ready.is_err_and(|error| !is_passing(error))
+    /// Whether it may be closed for the sake of another pool's.
+    pub(super) fn can_make_room(&self) -> bool {
+        self.idle_rounds.load(Relaxed) >= IDLE_ROUNDS && may_close(self.is_pinned(), &self.health(), true)
     }
+}
+
+/// Whether an idle generator may go. A pool's main one stays until it `is_dispensable`, unless it is of no use.
+fn may_close(is_pinned: bool, health: &Health, is_dispensable: bool) -> bool {
+    let is_passing = |error: &Error| matches!(error.kind(), ErrorKind::Store | ErrorKind::Clock);
+    // In an outage it could not be opened again. And closing one whose pool is stopped would end the alert, although
+    // the pool still waits for an operator.
+    let is_needed =
+        health.is_stopped || health.fault.iter().chain(health.ready.as_ref().err()).any(is_passing);
+    is_pinned || !is_needed && (is_dispensable || health.ready.is_err())
 }
 
 /// `--slots` is for all pools alike, so one that has too few for it gets a single slot.

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use idwell::internal::issuing::IntegerLayout;
 use idwell::internal::words::rough;
 use idwell::{Error, ErrorKind, Kind, Result, Timestamp};
+use idwell_pool::Generator;
 
 use super::{Fields, Service, Supplier};
 use crate::lock;
@@ -23,6 +24,8 @@ const MOST_FOR_A_POOL: u64 = 64;
 const RETRY: Duration = Duration::from_millis(250);
 /// Opening a generator takes trips to the store, however short the wait for an ID is set.
 pub(super) const LEAST_WAIT: Duration = Duration::from_secs(1);
+/// How long a stop waits in all. The releases take 5 s at most.
+const CLOSING_TIME: Duration = Duration::from_secs(6);
 
 #[derive(Default)]
 pub(super) struct Suppliers {
@@ -116,6 +119,14 @@ impl Suppliers {
             return Ok(Opening::Done(supplier));
         }
         let outgoing = self.outgoing(&kind, &fields, service.config.options.slot_count())?;
+        // One that takes another's place needs no room of its own.
+        let limit = if outgoing.is_some() { u32::MAX } else { service.config.limits.generators };
+        if self.count() >= limit as usize {
+            self.close_where(Supplier::can_make_room).await;
+        }
+        if self.count() >= limit as usize {
+            return Err(too_many(limit));
+        }
         let mut supplier = Arc::new(Supplier::open(service, &kind, &fields).await?);
         if let Some(outgoing) = outgoing {
             let is_outgoing = |supplier: &Supplier| std::ptr::eq(supplier, &*outgoing);
@@ -135,8 +146,25 @@ impl Suppliers {
         if service.config.spread {
             self.warn_of_spread(&supplier);
         }
-        lock(&self.open).entry(kind).or_default().push(Arc::clone(&supplier));
+        if !self.keep(kind, &supplier, limit) {
+            self.close(|| vec![supplier]).await;
+            return Err(too_many(limit));
+        }
         Ok(Opening::Done(supplier))
+    }
+
+    fn count(&self) -> usize {
+        lock(&self.open).values().map(Vec::len).sum()
+    }
+
+    /// False if others took the last room while this one was being opened.
+    fn keep(&self, kind: Kind, supplier: &Arc<Supplier>, limit: u32) -> bool {
+        let mut open = lock(&self.open);
+        let has_room = open.values().map(Vec::len).sum::<usize>() < limit as usize;
+        if has_room {
+            open.entry(kind).or_default().push(Arc::clone(supplier));
+        }
+        has_room
     }
 
     fn warn_of_spread(&self, supplier: &Supplier) {
@@ -176,40 +204,59 @@ impl Suppliers {
     pub async fn close_all(&self) {
         self.is_closed.store(true, Relaxed);
         let turns: Vec<_> = lock(&self.turns).values().filter_map(std::sync::Weak::upgrade).collect();
-        for turn in turns {
-            drop(turn.lock().await);
+        let closing = async {
+            self.close_where(|_| true).await;
+            // Then those that were being opened, or closed by someone else.
+            for turn in turns {
+                drop(turn.lock().await);
+            }
+            self.close_where(|_| true).await;
+            drop(self.releases.write().await);
+        };
+        if tokio::time::timeout(CLOSING_TIME, closing).await.is_err() {
+            tracing::warn!(
+                "stopped waiting for the store; each slot that is still held frees within its window"
+            );
         }
-        self.close_where(|_| true).await;
-        drop(self.releases.write().await);
     }
 
     async fn close_where(&self, is_doomed: impl Fn(&Supplier) -> bool) {
         self.close(|| {
-            let mut open = lock(&self.open);
-            open.values_mut()
-                .flat_map(|suppliers| suppliers.extract_if(.., |supplier| is_doomed(supplier)))
-                .collect()
+            let (mut open, mut doomed) = (lock(&self.open), Vec::new());
+            open.retain(|_, suppliers| {
+                doomed.extend(suppliers.extract_if(.., |supplier| is_doomed(supplier)));
+                !suppliers.is_empty()
+            });
+            doomed
         })
         .await;
     }
 
     /// `choose` runs once the release is counted, so that a stop cannot miss a generator that is on its way out.
     async fn close(&self, choose: impl FnOnce() -> Vec<Arc<Supplier>>) {
-        let releasing = Arc::new(Arc::clone(&self.releases).read_owned().await);
-        let close = |supplier: Arc<Supplier>| {
-            let releasing = Arc::clone(&releasing);
-            tokio::task::spawn_blocking(move || {
-                let _releasing = releasing;
-                supplier.health();
-                if let Err(error) = supplier.generator.close() {
-                    tracing::warn!(kind = supplier.name, %error, "could not give back a reservation");
-                }
-            })
-        };
-        for closing in choose().into_iter().map(close).collect::<Vec<_>>() {
-            closing.await.ok();
+        let releasing = Arc::clone(&self.releases).read_owned().await;
+        let suppliers = choose();
+        if suppliers.is_empty() {
+            return;
         }
+        let close = move || {
+            let _releasing = releasing;
+            // This brings their counts of waits up to date.
+            suppliers.iter().for_each(|supplier| drop(supplier.health()));
+            if let Err(error) = Generator::close_all(suppliers.iter().map(|supplier| &supplier.generator)) {
+                tracing::warn!(generators = suppliers.len(), %error, "could not give back a reservation");
+            }
+        };
+        tokio::task::spawn_blocking(close).await.ok();
     }
+}
+
+fn too_many(limit: u32) -> Error {
+    Error::new(
+        ErrorKind::Busy,
+        format!("this server has {limit} generators open and in use, which is its limit"),
+    )
+    .with_help("raise --max-generators, or share the pools out among several servers")
 }
 
 /// Whether another try could succeed in the time left. A full pool always can: a holder may release its slot early.

@@ -22,7 +22,7 @@ use self::session::{PostgresReply, PostgresSession};
 use self::settings::PostgresSettings;
 use super::net::failed;
 use super::net::runtime::Runtime;
-use super::{Address, Store, StoreTime, past_prefix};
+use super::{Address, Batching, Store, StoreTime, past_prefix};
 
 /// A standby refuses `READ WRITE`. Each read asks, since a pooler can change the server under a connection.
 const READ: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE";
@@ -48,6 +48,7 @@ pub(super) fn address(url: &str) -> Result<Address> {
         name: settings.name.clone(),
         local: None,
         is_lossless: settings.is_lossless,
+        batching: Batching::Reads,
         make: Arc::new(move || {
             let settings = Arc::clone(&settings);
             Box::new(Postgres { settings, session: None, host: 0, told: None, runtime: Runtime::default() })
@@ -159,6 +160,15 @@ impl Store for Postgres {
         let sql =
             format!(r#"SELECT value FROM {} WHERE key COLLATE "C" = {}"#, self.settings.table, quote(key));
         Ok(self.read(&sql, deadline)?.concat().pop())
+    }
+
+    fn get_many(&mut self, keys: &[String], deadline: Instant) -> Result<Vec<Result<Option<String>>>> {
+        let wanted = keys.iter().map(|key| quote(key)).collect::<Vec<_>>().join(", ");
+        let sql =
+            format!(r#"SELECT key, value FROM {} WHERE key COLLATE "C" IN ({wanted})"#, self.settings.table);
+        let rows = self.read(&sql, deadline)?;
+        let value_of = |key| rows.iter().find(|row| row.first() == Some(key)).and_then(|row| row.get(1));
+        Ok(keys.iter().map(|key| Ok(value_of(key).cloned())).collect())
     }
 
     fn list(&mut self, prefix: &str, deadline: Instant) -> Result<Vec<(String, String)>> {

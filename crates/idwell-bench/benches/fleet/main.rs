@@ -1,4 +1,7 @@
-//! Pools on a real PostgreSQL: an outage, a stampede, the load on the store, and tickets beside `nextval`.
+//! Pools on a real PostgreSQL: an outage, a stampede, the load on the store, tickets beside `nextval`, and
+//! thousands of pools in one server. `--many` runs only the last.
+
+mod many;
 
 use std::collections::HashSet;
 use std::sync::Barrier;
@@ -142,8 +145,11 @@ fn main() {
         &format!("On PostgreSQL {}", server.sql("SHOW server_version").split(' ').next().unwrap_or("")),
         &["Case", "Result"],
     );
-    tickets(&server);
-    stampede(&server);
-    outage(&server);
-    writes(&server);
+    if !std::env::args().any(|flag| flag == "--many") {
+        tickets(&server);
+        stampede(&server);
+        outage(&server);
+        writes(&server);
+    }
+    many::run(&server);
 }
