@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use idwell::internal::issuing::IntegerLayout;
@@ -14,6 +15,7 @@ use crate::protocol::history::{self, View};
 use crate::protocol::{RETRY, catalog, creation, standing};
 use crate::record::{Pool, is_unreadable};
 use crate::store::Address;
+use crate::suggestion::Names;
 use crate::{Generator, OpenOptions, PoolInfo, PoolOptions};
 
 /// How long each request of a call on a [`Connection`] may take.
@@ -35,7 +37,11 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 /// # Errors
 /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a malformed URL, or a store whose feature is off.
 pub fn connect(url: &str) -> Result<Connection> {
-    Ok(Connection { host: Live::new(Address::parse(url)?, TIMEOUT), crew: Crew::default() })
+    Ok(Connection {
+        host: Live::new(Address::parse(url)?, TIMEOUT),
+        crew: Crew::default(),
+        names: Arc::default(),
+    })
 }
 
 /// A store. Clones and the generators opened from it share two threads and one connection to the server.
@@ -47,6 +53,7 @@ pub fn connect(url: &str) -> Result<Connection> {
 pub struct Connection {
     pub(crate) host: Live,
     crew: Crew,
+    names: Arc<Names>,
 }
 
 impl Connection {
@@ -165,7 +172,10 @@ impl Connection {
 
     pub(crate) fn read(&self, name: &str) -> Result<Pool> {
         check_pool_name(name)?;
-        run(catalog::read(&self.host, name))
+        run(catalog::read(&self.host, name)).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => self.names.suggest(&self.host, name, error),
+            _ => error,
+        })
     }
 
     pub(crate) fn describe(&self, pool: &Pool) -> Result<PoolInfo> {

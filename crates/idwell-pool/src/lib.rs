@@ -41,6 +41,7 @@ mod protocol;
 mod record;
 mod recovery;
 mod store;
+mod suggestion;
 mod thread;
 
 pub use idwell::{Error, ErrorKind, Id64, Kind, Layout, Result, Timestamp};

@@ -72,3 +72,17 @@ fn only_the_local_store_has_unnamed_pools_and_it_is_no_default_in_kubernetes() {
         1
     );
 }
+
+#[test]
+fn a_mistyped_name_is_answered_with_the_nearest_before_the_advice_to_create_it() {
+    let home = Home::new();
+    for pool in ["orders", "order-lines", "a"] {
+        home.run(&format!("pool create {pool} ticket")).lines();
+    }
+    for command in ["gen pool:odrers", "pool show order"] {
+        home.run(command).assert_refused(2, r#"did you mean "orders"? If not, check the name"#);
+    }
+    for far in ["invoices", "b"] {
+        assert!(!home.run(&format!("gen pool:{far}")).stderr.contains("did you mean"));
+    }
+}
