@@ -21,8 +21,7 @@ use crate::protocol::Host;
 use crate::store::{Batching, Swap};
 use crate::thread::spawn;
 
-/// How long an extra lane takes no turns after its store failed, as when the server allows no more connections.
-/// It would otherwise be the quickest to come back for more.
+/// The pause between an extra lane's tries at its store.
 const SIT_OUT: Duration = Duration::from_secs(2);
 
 /// What a turn ends in: its duty and that duty's rest, or nothing after a release.
@@ -39,7 +38,7 @@ pub(super) struct Lane {
     host: Live,
     /// Each turn under way with its request, the longest waiting first.
     waiting: VecDeque<(Turn, Request)>,
-    /// Whether the last trip met a fault of the store's.
+    /// Whether the last trip met a fault of the store's. An extra lane begins so, since it has yet to connect.
     has_failed: bool,
 }
 
@@ -47,7 +46,7 @@ impl Lane {
     pub fn start(rota: &Arc<Rota>, host: Live, is_first: bool) -> Result<()> {
         let rota = Arc::clone(rota);
         spawn("idwell-keeper", move || {
-            Self { rota, host, waiting: VecDeque::new(), has_failed: false }.serve(is_first)
+            Self { rota, host, waiting: VecDeque::new(), has_failed: !is_first }.serve(is_first)
         })
     }
 
@@ -55,9 +54,8 @@ impl Lane {
         while !self.rota.is_stale() {
             let sits_out = self.has_failed && !is_first;
             let duties = if self.waiting.is_empty() {
-                if sits_out {
-                    std::thread::sleep(SIT_OUT);
-                    self.has_failed = false;
+                if sits_out && !self.reach_the_store() {
+                    return;
                 }
                 let duties = self.rota.await_duties(is_first);
                 if duties.is_empty() {
@@ -73,6 +71,21 @@ impl Lane {
             }
             self.make_a_trip();
         }
+    }
+
+    /// Returns false if the lane is to end first.
+    ///
+    /// An extra lane takes no turn until its connection works. A server may allow no more, and a lane that fails
+    /// every request at once would be the quickest to come back for more, releases among them.
+    fn reach_the_store(&mut self) -> bool {
+        while run(self.host.store_time()).is_err() {
+            std::thread::sleep(SIT_OUT);
+            if self.rota.dismisses_an_extra_lane() {
+                return false;
+            }
+        }
+        self.has_failed = false;
+        true
     }
 
     /// Runs a turn up to its next request, or to its end.

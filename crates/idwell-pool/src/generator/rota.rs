@@ -111,6 +111,11 @@ impl Rota {
         generation() != self.generation
     }
 
+    /// Whether the extra lane that asks is to end.
+    pub fn dismisses_an_extra_lane(&self) -> bool {
+        self.is_stale() || lock(&self.state).dismiss_an_extra_lane()
+    }
+
     /// Up to `room` duties that are due.
     pub fn take(&self, room: usize) -> VecDeque<Box<Duty>> {
         lock(&self.state).take(room, Instant::now())
@@ -131,8 +136,7 @@ impl Rota {
                 state.has_first_lane = false;
                 break;
             }
-            if !is_first_lane && state.extra_lanes > state.extra_lanes_needed() {
-                state.extra_lanes -= 1;
+            if !is_first_lane && state.dismiss_an_extra_lane() {
                 self.changed.notify_one();
                 break;
             }
@@ -147,6 +151,12 @@ impl Rota {
 impl State {
     fn extra_lanes_needed(&self) -> usize {
         (self.duties.saturating_sub(1) / PER_LANE).min(MOST_LANES - 1)
+    }
+
+    fn dismiss_an_extra_lane(&mut self) -> bool {
+        let is_spare = self.extra_lanes > self.extra_lanes_needed();
+        self.extra_lanes -= usize::from(is_spare);
+        is_spare
     }
 
     /// Lets a duty rest until `due`, or less if it is wanted or stopped.
