@@ -11,8 +11,9 @@ use idwell::internal::issuing::{
 use idwell::internal::words::rough;
 use idwell::{Error, ErrorKind, Result};
 
-use super::keeper::{Keeper, Work};
+use super::keeper::Keeper;
 use super::signal::{Signal, Wait};
+use super::work::Work;
 use super::{Crew, roll_call};
 use crate::live::Live;
 use crate::protocol::RETRY;

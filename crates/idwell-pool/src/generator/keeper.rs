@@ -9,10 +9,9 @@ use idwell::{Error, ErrorKind, Result};
 use super::relay::{Mailbox, Relay};
 use super::rota::Rota;
 use super::signal::Signal;
+use super::work::Work;
 use crate::live::Live;
 use crate::lock;
-use crate::protocol::lease::Lease;
-use crate::protocol::tickets::Tickets;
 use crate::protocol::{Keep, RETRY, Report};
 
 /// The longest pause between tries that nobody asks for. A witness must look at the store more often than every 10 s.
@@ -37,11 +36,6 @@ pub(super) struct Keeper {
     status: Mutex<Status>,
     signal: Arc<Signal>,
     rota: Arc<Rota>,
-}
-
-pub(super) enum Work {
-    Lease(Lease<Relay>),
-    Tickets(Tickets<Relay>),
 }
 
 /// The part that waits in the [`Rota`], and that a lane takes for a turn.
@@ -160,7 +154,7 @@ impl Duty {
         }
         self.failures = if outcome.is_ok() { 0 } else { self.failures.saturating_add(1) };
         let rest = match outcome {
-            Ok(most) => Rest { least: Duration::ZERO, most, slack: most },
+            Ok(most) => Rest { least: Duration::ZERO, most, slack: self.work.slack(most) },
             // The jitter keeps a fleet that failed together from coming back in step.
             Err(fault) => {
                 Rest::after(&fault, self.failures, RETRY - Duration::from_micros(random_u64() % 50_000))
@@ -182,33 +176,6 @@ impl Rest {
             fault.retry_after().unwrap_or(doubled).clamp(retry, doubled)
         };
         Self { least: retry, most, slack: Duration::ZERO }
-    }
-}
-
-impl Keep for Work {
-    async fn turn(&mut self) -> Result<Duration> {
-        match self {
-            Self::Lease(lease) => lease.turn().await,
-            Self::Tickets(tickets) => tickets.turn().await,
-        }
-    }
-
-    fn is_due(&self) -> bool {
-        matches!(self, Self::Tickets(tickets) if tickets.is_due())
-    }
-
-    fn report(&self) -> Report {
-        match self {
-            Self::Lease(lease) => lease.report(),
-            Self::Tickets(tickets) => tickets.report(),
-        }
-    }
-
-    async fn release(&mut self) -> Result<()> {
-        match self {
-            Self::Lease(lease) => lease.release().await,
-            Self::Tickets(tickets) => tickets.release().await,
-        }
     }
 }
 

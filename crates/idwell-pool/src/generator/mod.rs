@@ -9,6 +9,7 @@ mod roll_call;
 mod rota;
 mod signal;
 mod timer;
+mod work;
 
 use std::fmt;
 use std::sync::Arc;
