@@ -12,11 +12,12 @@ use idwell::{Error, ErrorKind, Kind, Layout, Result, Timestamp};
 use crate::generator::Crew;
 use crate::live::{Live, run};
 use crate::protocol::history::{self, View};
-use crate::protocol::{RETRY, catalog, creation, standing};
+use crate::protocol::series::Calendar;
+use crate::protocol::{RETRY, catalog, creation, draft, standing};
 use crate::record::{Pool, is_unreadable};
 use crate::store::Address;
 use crate::suggestion::Names;
-use crate::{Generator, OpenOptions, PoolInfo, PoolOptions};
+use crate::{Generator, OpenOptions, PoolInfo, PoolOptions, Series};
 
 /// How long each request of a call on a [`Connection`] may take.
 const TIMEOUT: Duration = Duration::from_secs(5);
@@ -59,12 +60,13 @@ pub struct Connection {
 impl Connection {
     /// Creates the pool `name` for a layout or for [`Kind::Ticket`], and the store's file or table if need be.
     ///
-    /// Returns false if the pool was already there with the same settings.
+    /// Returns false if the pool was already there with the same settings. It starts above all that a
+    /// [retired](Self::retire) pool of its name or, unless it is independent, of its layout and nodes has reserved.
     ///
     /// # Errors
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a bad name, kind or option;
-    /// [`Conflict`](ErrorKind::Conflict) if it exists with other settings, or could issue the same IDs as another
-    /// pool; [`Clock`](ErrorKind::Clock) if this clock is far from the store's; and those of [`pool`](Self::pool).
+    /// [`Conflict`](ErrorKind::Conflict) if it exists with other settings, was moved away, or could issue the same IDs
+    /// as another pool; [`Clock`](ErrorKind::Clock) if this clock is far from the store's; and those of [`pool`](Self::pool).
     pub fn create(&self, name: &str, kind: &Kind, options: &PoolOptions) -> Result<bool> {
         self.create_noting(name, kind, options, |note| tracing::warn!(pool = name, "{note}"))
     }
@@ -79,7 +81,7 @@ impl Connection {
         mut note: impl FnMut(&str),
     ) -> Result<bool> {
         check_pool_name(name)?;
-        let draft = creation::draft(&self.host, name, kind, options)?;
+        let draft = draft::named(&self.host, name, kind, options)?;
         self.prepare()?.iter().for_each(|advice| note(advice));
         run(creation::create(&self.host, &draft, options.independent, &mut note))
     }
@@ -98,11 +100,40 @@ impl Connection {
     /// first try at a reservation. If that found the pool full, the generator keeps trying.
     ///
     /// # Errors
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for an option that does not fit the pool, or a kind that
-    /// this store cannot lease; [`Clock`](ErrorKind::Clock) or [`Exhausted`](ErrorKind::Exhausted) outside a bare
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for an option that does not fit the pool, a series, or a kind
+    /// that this store cannot lease; [`Clock`](ErrorKind::Clock) or [`Exhausted`](ErrorKind::Exhausted) outside a bare
     /// layout's life; and those of [`pool`](Self::pool).
     pub fn open_with(&self, kind: &Kind, options: &OpenOptions) -> Result<Generator> {
-        let pool = match (kind, kind.integer_layout()) {
+        let pool = self.pool_for(kind, options)?;
+        if pool.template.is_some() {
+            return Err(Error::argument(format!("{} is a series, whose numbers are text", pool.title()))
+                .with_help("open it with open_series"));
+        }
+        Generator::open(&self.host, &self.crew, pool, options, kind.integer_form())
+    }
+
+    /// The series `name`: a ticket pool with a [template](PoolOptions::template).
+    ///
+    /// Of the options, [`wait`](OpenOptions::wait) and [`block`](OpenOptions::block) apply.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if the pool has no template, or this host does not know its
+    /// time zone; and those of [`open_with`](Self::open_with).
+    pub fn open_series(&self, name: &str, options: &OpenOptions) -> Result<Series> {
+        let kind = Kind::Pool(name.into());
+        let pool = self.pool_for(&kind, options)?;
+        Calendar::of(&pool)?;
+        Generator::open(&self.host, &self.crew, pool, options, kind.integer_form())?.into_series()
+    }
+
+    /// As [`open_with`](Self::open_with), but it opens a series too, which issues only by [`Generator::series`].
+    #[doc(hidden)]
+    pub fn open_any(&self, kind: &Kind, options: &OpenOptions) -> Result<Generator> {
+        Generator::open(&self.host, &self.crew, self.pool_for(kind, options)?, options, kind.integer_form())
+    }
+
+    fn pool_for(&self, kind: &Kind, options: &OpenOptions) -> Result<Pool> {
+        Ok(match (kind, kind.integer_layout()) {
             (Kind::Pool(name), _) => persist(options.wait, || self.read(name))?,
             (_, Some(layout)) if self.host.link.address.local.is_some() => {
                 persist(options.wait, || self.unnamed(&layout, options))?
@@ -112,14 +143,13 @@ impl Connection {
                     .with_help(format!("run: idwell pool create NAME {kind}, and then use pool:NAME")));
             }
             _ => return Err(Error::argument(format!("{kind} needs no store"))),
-        };
-        Generator::open(&self.host, &self.crew, pool, options, kind.integer_form())
+        })
     }
 
     /// The settings and held slots of the pool `name`.
     ///
     /// # Errors
-    /// [`NotFound`](ErrorKind::NotFound) if there is none; [`Store`](ErrorKind::Store) if the store fails;
+    /// [`NotFound`](ErrorKind::NotFound) if there is none, or it is retired; [`Store`](ErrorKind::Store) if the store fails;
     /// [`Damaged`](ErrorKind::Damaged) or [`NewerFormat`](ErrorKind::NewerFormat) for a record it cannot read.
     pub fn pool(&self, name: &str) -> Result<PoolInfo> {
         self.describe(&self.read(name)?)
@@ -166,16 +196,26 @@ impl Connection {
         self.host.link.address.local.as_deref()
     }
 
-    fn prepare(&self) -> Result<Option<String>> {
+    pub(crate) fn prepare(&self) -> Result<Option<String>> {
         self.host.link.call(TIMEOUT, |store, deadline| store.prepare(deadline))
     }
 
+    /// Whether the store answers a read.
+    #[doc(hidden)]
+    pub fn ping(&self) -> Result<()> {
+        run(catalog::find(&self.host, "readyz")).map(drop)
+    }
+
     pub(crate) fn read(&self, name: &str) -> Result<Pool> {
+        let pool = self.read_any(name)?;
+        catalog::check_in_service(&pool).map(|()| pool)
+    }
+
+    /// The pool `name`, even if it is retired.
+    pub(crate) fn read_any(&self, name: &str) -> Result<Pool> {
         check_pool_name(name)?;
-        run(catalog::read(&self.host, name)).map_err(|error| match error.kind() {
-            ErrorKind::NotFound => self.names.suggest(&self.host, name, error),
-            _ => error,
-        })
+        run(catalog::find(&self.host, name))?
+            .ok_or_else(|| self.names.suggest(&self.host, name, catalog::missing(name)))
     }
 
     pub(crate) fn describe(&self, pool: &Pool) -> Result<PoolInfo> {
@@ -188,12 +228,12 @@ impl Connection {
 
     fn unnamed(&self, layout: &Layout, options: &OpenOptions) -> Result<Pool> {
         let layout = IntegerLayout::new(layout)?;
-        let draft = creation::draft_unnamed(&self.host, &layout)?;
+        let draft = draft::unnamed(&self.host, &layout)?;
         Generator::check(&draft, options)?;
         let pool = match run(catalog::read(&self.host, &draft.name)) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 self.prepare()?;
-                run(creation::insert(&self.host, &draft))?.0
+                run(creation::insert(&self.host, &draft))?
             }
             found => found?,
         };

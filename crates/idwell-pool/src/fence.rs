@@ -4,16 +4,23 @@ use idwell::backfill::Backfill;
 use idwell::internal::issuing::IntegerLayout;
 use idwell::{Error, Kind, Result, Timestamp};
 
-use crate::{Connection, PoolInfo, connect};
+use crate::live::run;
+use crate::protocol::{catalog, list_slots};
+use crate::record::{Pool, overlap};
+use crate::{Connection, connect};
 
 /// How a message names the issuer of a bare layout's IDs, which has no pool name.
 const LOCAL: &str = "the store local";
 
 /// Refuses the rows of a [`Backfill`] whose Snowflake could repeat one that a pool has issued or may issue.
 ///
-/// A pool issues IDs on the node numbers of its [range](PoolInfo::node_range), for times from its
-/// [first floor](PoolInfo::first_floor) on. A row is safe if it is older than that, or if the backfill's node is
-/// outside the range. The pools are read once, by [`new`](Self::new), so one that is created later is not seen.
+/// A pool issues IDs on the node numbers of its [range](crate::PoolInfo::node_range), for times from its
+/// [first floor](crate::PoolInfo::first_floor) on. A row is safe if it is older than that, or if the backfill's node is
+/// outside the range. On a node that is [assigned](Connection::assign), rows from the assignment's start to the present
+/// are safe too: for a node that was never leased, that is usually every row. A retired pool, or a node that has left
+/// a range, stands in the way only for the time of its use.
+///
+/// The pools are read once, by [`new`](Self::new), so one that is created later is not seen.
 ///
 /// ```
 /// # #[cfg(feature = "sqlite")] {
@@ -43,14 +50,15 @@ const LOCAL: &str = "the store local";
 #[derive(Clone, Debug)]
 pub struct BackfillFence {
     kind: Kind,
-    /// None if nothing that was read can issue on the backfill's node.
-    limit: Option<Limit>,
+    limits: Vec<Limit>,
 }
 
-/// The time from which `issuer` may issue IDs on `node`.
+/// A stretch of time for which `issuer` may issue IDs on `node`.
 #[derive(Clone, Debug)]
 struct Limit {
     from: Timestamp,
+    /// None if it has no end.
+    until: Option<Timestamp>,
     node: u64,
     issuer: String,
 }
@@ -73,8 +81,8 @@ impl BackfillFence {
     /// [`Backfill::on_node`] and [`Connection::pool`]. Any pool in those stores that cannot be read is an error, since
     /// it might issue the same IDs.
     pub fn new(to: &Kind, fields: &[(impl AsRef<str>, u64)], store: Option<&Connection>) -> Result<Self> {
-        let (target, mut pools) = match (to, store) {
-            (Kind::Pool(name), Some(store)) => (Some(store.pool(name)?), every_pool(store)?),
+        let (target, pools) = match (to, store) {
+            (Kind::Pool(name), Some(store)) => (Some(store.read(name)?), every_pool(store)?),
             (Kind::Pool(_), None) => {
                 return Err(Error::argument(format!(
                     "a backfill to {to} needs the store that holds the pool"
@@ -83,14 +91,22 @@ impl BackfillFence {
             _ if to.integer_layout().is_some() => (None, with_local_pools(store)?),
             _ => (None, Vec::new()),
         };
-        let kind = target.as_ref().map_or(to, |pool| &pool.kind).clone();
-        pools.retain(|pool| packing(&pool.kind) == packing(&kind));
-        let limit = match (Backfill::on_node(&kind, fields)?.node(), &target) {
-            (None, _) => None,
-            (Some(node), Some(target)) => Limit::for_pool(target, &pools, node),
-            (Some(node), None) => Limit::for_layout(&kind, &pools, node),
+        let kind = target.as_ref().map_or_else(|| to.clone(), Pool::kind);
+        let Some((node, layout)) = Backfill::on_node(&kind, fields)?.node().zip(IntegerLayout::of(&kind))
+        else {
+            return Ok(Self { kind, limits: Vec::new() });
         };
-        Ok(Self { kind, limit })
+        let place = Place { layout: &layout, node };
+        let mut limits = match target.zip(store) {
+            Some((target, store)) => place.limits_for_pool(store, &target, &pools)?,
+            // A generator for a bare layout may start on any node at any moment, so the present is always a limit.
+            None => {
+                pools.iter().filter_map(|pool| place.leased_by(pool)).chain([place.present(LOCAL)]).collect()
+            }
+        };
+        limits.extend(pools.iter().flat_map(|pool| place.spent_by(pool)));
+        limits.sort_by_key(|limit| limit.from);
+        Ok(Self { kind, limits })
     }
 
     /// The kind to give to [`Backfill::on_node`]: a pool's layout, or any other kind as it was given.
@@ -103,50 +119,89 @@ impl BackfillFence {
     /// # Errors
     /// [`InvalidId`](crate::ErrorKind::InvalidId) if an ID for `time` could repeat one that a generator issues.
     pub fn check(&self, time: Timestamp) -> Result<()> {
-        match &self.limit {
-            Some(Limit { from, node, issuer }) if time >= *from => Err(Error::id(format!(
-                "an ID for {time} could repeat one from {issuer}, which may issue on node {node} from its floor, {from}"
-            ))
-            .with_help("backfill to a pool, and pin a node that the --node-range of every such pool leaves out")),
-            _ => Ok(()),
+        let covers = |limit: &&Limit| limit.from <= time && limit.until.is_none_or(|until| time < until);
+        let Some(Limit { from, until, node, issuer }) = self.limits.iter().find(covers) else {
+            return Ok(());
+        };
+        let when = match until {
+            Some(until) => format!("may have issued on node {node} from {from} to {until}"),
+            None => format!("may issue on node {node} from {from} on"),
+        };
+        Err(Error::id(format!("an ID for {time} could repeat one from {issuer}, which {when}")).with_help(
+            "backfill to a pool, and pin a node that was never leased: one from idwell pool assign NAME backfill, \
+             or one that the --node-range of every such pool leaves out",
+        ))
+    }
+}
+
+/// The IDs that a backfill makes.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    layout: &'a IntegerLayout,
+    node: u64,
+}
+
+impl Place<'_> {
+    fn limit(self, pool: &Pool, from: u64, until: Option<u64>) -> Limit {
+        let issuer = if pool.is_named() { pool.title() } else { LOCAL.into() };
+        let time_of = |tick| self.layout.scale().time_of(tick);
+        Limit { from: time_of(from), until: until.map(time_of), node: self.node, issuer }
+    }
+
+    fn present(self, issuer: &str) -> Limit {
+        let scale = self.layout.scale();
+        Limit {
+            from: scale.time_of(scale.tick_of(Timestamp::now())),
+            until: None,
+            node: self.node,
+            issuer: issuer.into(),
         }
     }
-}
 
-impl Limit {
-    /// None if `node` is outside the pool's range.
-    fn of(pool: &PoolInfo, node: u64) -> Option<Self> {
+    /// None unless `pool` may lease this node, here or in the store that it was moved to.
+    fn leased_by(self, pool: &Pool) -> Option<Limit> {
+        let is_alike = pool.layout.as_ref().is_some_and(|layout| layout.key() == self.layout.key());
+        let has_node = is_alike && overlap(pool.record.nodes, (self.node, self.node));
         // Advancing a pool lifts its floor above IDs that it has issued, so only the first floor is below them all.
-        let from = pool.first_floor.filter(|_| pool.node_range.contains(&node))?;
-        let issuer = pool.name.as_ref().map_or(LOCAL.into(), |name| format!("pool {name:?}"));
-        Some(Self { from, node, issuer })
+        (has_node && (!pool.is_retired() || pool.moved().is_some()))
+            .then(|| self.limit(pool, pool.record.first_floor, None))
     }
 
-    /// If `target` has the node, no other pool matters: one that has it too was created as independent, so its IDs
-    /// never meet these. Otherwise the node may belong to a pool that shares the ID space with `target`.
-    fn for_pool(target: &PoolInfo, alike: &[PoolInfo], node: u64) -> Option<Self> {
-        Self::of(target, node).or_else(|| {
-            let named = alike.iter().filter(|pool| pool.name.is_some());
-            named.filter_map(|pool| Self::of(pool, node)).min_by_key(|limit| limit.from)
+    fn spent_by(self, pool: &Pool) -> impl Iterator<Item = Limit> {
+        let met = pool.spent().filter(move |spent| spent.meets(Some(self.layout), (self.node, self.node)));
+        met.map(move |spent| self.limit(pool, spent.from, spent.until))
+    }
+
+    /// If `target` has the node, no other pool in service matters: one that has it too was created as independent, so
+    /// its IDs never meet these. Otherwise the node may belong to a pool that shares the ID space with `target`.
+    fn limits_for_pool(self, store: &Connection, target: &Pool, pools: &[Pool]) -> Result<Vec<Limit>> {
+        let Some(leased) = self.leased_by(target) else {
+            return Ok(pools
+                .iter()
+                .filter(|pool| pool.is_named())
+                .filter_map(|pool| self.leased_by(pool))
+                .collect());
+        };
+        let slots = run(list_slots(&store.host, target))?;
+        let label = slots.iter().find(|(node, _)| *node == self.node).and_then(|(_, slot)| slot.label());
+        Ok(match label.filter(|label| label.is_confirmed) {
+            // It can be unassigned at any moment, and leased from then on.
+            Some(label) => vec![
+                self.limit(target, target.record.first_floor, Some(label.start)),
+                self.present(&leased.issuer),
+            ],
+            None => vec![leased],
         })
     }
-
-    /// A generator for a bare layout may start on any node at any moment, so the present is always a limit.
-    fn for_layout(kind: &Kind, alike: &[PoolInfo], node: u64) -> Option<Self> {
-        let scale = IntegerLayout::of(kind)?.scale();
-        let from = scale.time_of(scale.tick_of(Timestamp::now()));
-        let present = Self { from, node, issuer: LOCAL.into() };
-        alike.iter().filter_map(|pool| Self::of(pool, node)).chain([present]).min_by_key(|limit| limit.from)
-    }
 }
 
-/// Unlike [`Connection::pools`], this fails if even one pool cannot be read.
-fn every_pool(store: &Connection) -> Result<Vec<PoolInfo>> {
-    store.each_pool()?.into_iter().collect()
+/// Retired pools too. Unlike [`Connection::pools`], this fails if even one cannot be read.
+fn every_pool(store: &Connection) -> Result<Vec<Pool>> {
+    run(catalog::list_any(&store.host))?.into_iter().map(|(_, pool)| pool).collect()
 }
 
 /// The pools of `store`, and those of `local`, which is the store that a bare layout's generators use.
-fn with_local_pools(store: Option<&Connection>) -> Result<Vec<PoolInfo>> {
+fn with_local_pools(store: Option<&Connection>) -> Result<Vec<Pool>> {
     let mut pools = Vec::new();
     let is_store_local = store.is_some_and(|store| store.local_path().is_some());
     // Where `local` has no file, it has issued nothing.
@@ -160,9 +215,4 @@ fn with_local_pools(store: Option<&Connection>) -> Result<Vec<PoolInfo>> {
         pools.extend(every_pool(store)?);
     }
     Ok(pools)
-}
-
-/// A key that is equal for two layouts that make the same IDs, whatever their fields are called.
-fn packing(kind: &Kind) -> Option<String> {
-    Some(IntegerLayout::of(kind)?.key())
 }

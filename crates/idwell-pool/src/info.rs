@@ -1,8 +1,10 @@
 //! A pool's settings and state, for people and dashboards.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use idwell::internal::issuing::IntegerLayout;
 use idwell::{Error, Kind, Timestamp};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
@@ -32,10 +34,16 @@ pub struct PoolInfo {
     pub first_floor: Option<Timestamp>,
     /// How long until the layout runs out. None for tickets.
     pub life_left: Option<Duration>,
-    /// The first ticket that nobody has reserved. None for Snowflakes.
+    /// The first ticket that nobody has reserved. None for Snowflakes, and for a series.
     pub next_ticket: Option<u64>,
-    /// The slots that are held.
+    /// The template of a series.
+    pub template: Option<String>,
+    /// The zone of a series' dates.
+    pub time_zone: Option<String>,
+    /// The slots that generators hold.
     pub slots: Vec<SlotInfo>,
+    /// The nodes that are assigned.
+    pub assignments: Vec<Assignment>,
     /// Whether every change of the store's history stops it.
     pub is_strict: bool,
     /// When the store's history last changed, as at a failover.
@@ -66,11 +74,48 @@ pub struct SlotInfo {
     pub time_left: Duration,
 }
 
+/// A node that a pool has given for good to something that cannot lease one.
+///
+/// It serializes as the JSON of `idwell pool assign`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Assignment {
+    /// What it was given to.
+    pub label: String,
+    /// The node number.
+    pub node: u64,
+    /// The node number split into the layout's fields.
+    pub fields: Vec<(String, u64)>,
+    /// The earliest time that its owner may put in an ID.
+    pub start: Timestamp,
+}
+
+impl Assignment {
+    pub(crate) fn new(layout: &IntegerLayout, node: u64, label: &str, start: u64) -> Self {
+        Self {
+            label: label.into(),
+            node,
+            fields: layout.node_fields(node),
+            start: layout.scale().time_of(start),
+        }
+    }
+}
+
 impl PoolInfo {
     pub(crate) fn new(pool: &Pool, standing: Standing, now: Timestamp) -> Self {
         let Standing { slots, history_changed, stop, pause, warning } = standing;
         let (record, layout) = (&pool.record, pool.layout.as_ref());
         let reserved = slots.iter().map(|(_, slot)| slot.end).fold(record.floor, u64::max);
+        let assigned = |(node, slot): &(u64, Slot)| {
+            let label = slot.label().filter(|label| label.is_confirmed)?;
+            Some(Assignment::new(
+                layout.filter(|layout| *node <= layout.last_node())?,
+                *node,
+                label.text,
+                label.start,
+            ))
+        };
+        let assignments = slots.iter().filter_map(assigned).collect();
         let held = |(node, slot): (u64, Slot)| {
             let (layout, holder) = (layout.filter(|layout| node <= layout.last_node())?, slot.holder?);
             let until = Some(layout.scale().time_of(slot.end)).filter(|&until| until > now)?;
@@ -93,8 +138,11 @@ impl PoolInfo {
             floor: layout.map(|layout| layout.scale().time_of(record.floor)),
             first_floor: layout.map(|layout| layout.scale().time_of(record.first_floor)),
             life_left: layout.map(|layout| layout.layout().ends().since(now)),
-            next_ticket: layout.is_none().then_some(reserved),
-            slots: slots.into_iter().filter_map(held).collect(),
+            next_ticket: (layout.is_none() && pool.template.is_none()).then_some(reserved),
+            template: record.series.as_ref().map(|series| series.template.clone()),
+            time_zone: record.series.as_ref().map(|series| series.tz.clone()),
+            slots: slots.into_iter().filter(|slot| assigned(slot).is_none()).filter_map(held).collect(),
+            assignments,
             is_strict: pool.is_strict(),
             history_changed,
             is_stopped: stop.is_some(),
@@ -103,7 +151,7 @@ impl PoolInfo {
         }
     }
 
-    /// How many tickets nobody has reserved. None for Snowflakes.
+    /// How many tickets nobody has reserved. None for Snowflakes, and for a series.
     pub fn tickets_left(&self) -> Option<u64> {
         self.next_ticket.map(|next| LIMIT - next)
     }
@@ -126,7 +174,10 @@ impl Serialize for PoolInfo {
             map.serialize_entry("first_floor", &self.first_floor)?;
             map.serialize_entry("ends", &layout.ends())?;
             map.serialize_entry("life_left_s", &self.life_left.map(|left| left.as_secs()))?;
+            map.serialize_entry("assignments", &self.assignments)?;
         } else {
+            map.serialize_entry("template", &self.template)?;
+            map.serialize_entry("tz", &self.time_zone)?;
             map.serialize_entry("next_ticket", &self.next_ticket.map(|next| next.to_string()))?;
             map.serialize_entry("tickets_left", &self.tickets_left().map(|left| left.to_string()))?;
             map.serialize_entry("strict", &self.is_strict)?;
@@ -140,13 +191,27 @@ impl Serialize for PoolInfo {
     }
 }
 
+/// Numbers go as strings, since a node can have more bits than JavaScript keeps.
+fn serialize_node<M: SerializeMap>(map: &mut M, node: u64, fields: &[(String, u64)]) -> Result<(), M::Error> {
+    let fields: BTreeMap<_, _> = fields.iter().map(|(name, value)| (name, value.to_string())).collect();
+    map.serialize_entry("node", &node.to_string())?;
+    map.serialize_entry("fields", &fields)
+}
+
+impl Serialize for Assignment {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("label", &self.label)?;
+        serialize_node(&mut map, self.node, &self.fields)?;
+        map.serialize_entry("start", &self.start)?;
+        map.end()
+    }
+}
+
 impl Serialize for SlotInfo {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let fields: std::collections::BTreeMap<_, _> =
-            self.fields.iter().map(|(name, value)| (name, value.to_string())).collect();
         let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("node", &self.node.to_string())?;
-        map.serialize_entry("fields", &fields)?;
+        serialize_node(&mut map, self.node, &self.fields)?;
         map.serialize_entry("host", &self.host)?;
         map.serialize_entry("pid", &self.pid)?;
         map.serialize_entry("until", &self.until)?;

@@ -20,6 +20,8 @@
 //! # Ok::<(), idwell_pool::Error>(())
 //! ```
 //!
+//! A [`Series`] issues numbers such as `INV-2026-000123`. A [`Connection`] also alters, retires and moves pools.
+//!
 //! Each store is behind a Cargo feature, and none is on by default; [`connect`] lists them.
 //!
 //! The promise rests on two assumptions. One is that nobody clones a live process's memory without calling
@@ -35,6 +37,7 @@ mod fence;
 pub mod fuzzing;
 mod generator;
 mod info;
+mod lifecycle;
 mod live;
 mod options;
 mod protocol;
@@ -48,9 +51,13 @@ pub use idwell::{Error, ErrorKind, Id64, Kind, Layout, Result, Timestamp};
 
 pub use crate::connection::{Connection, connect};
 pub use crate::fence::BackfillFence;
-pub use crate::generator::{Generator, Health, SpanHealth};
-pub use crate::info::{PoolInfo, SlotInfo};
-pub use crate::options::{AdvanceOptions, OpenOptions, PoolOptions};
+#[doc(hidden)]
+pub use crate::generator::Serials;
+pub use crate::generator::{Generator, Health, Series, SpanHealth};
+pub use crate::info::{Assignment, PoolInfo, SlotInfo};
+pub use crate::options::{
+    AdvanceOptions, AlterOptions, AssignOptions, MoveOptions, OpenOptions, PoolOptions,
+};
 pub use crate::recovery::{Advanced, PoolCheck};
 #[doc(hidden)]
 pub use crate::store::server_schemes;

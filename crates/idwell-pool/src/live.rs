@@ -10,7 +10,10 @@ use idwell::{Result, Timestamp};
 use crate::protocol::Host;
 use crate::protocol::memory::Memory;
 use crate::store::link::Link;
-use crate::store::{Address, StoreTime, Swap};
+use crate::store::{Address, Batching, StoreTime, Swap};
+
+/// The most reads or swaps in one trip, for a store that takes several.
+const PER_TRIP: usize = 500;
 
 /// The real clock, entropy and store. Its calls block.
 #[derive(Clone)]
@@ -70,6 +73,24 @@ impl Host for Live {
         let reading = self.link.call(self.timeout, |store, deadline| store.now(deadline))?;
         let is_watched = !self.link.address.is_lossless;
         Ok(reading.map(|reading| StoreTime { history: reading.history.filter(|_| is_watched), ..reading }))
+    }
+
+    async fn get_each(&self, keys: Vec<String>) -> Result<Vec<Result<Option<String>>>> {
+        let per_trip = if self.link.address.batching == Batching::None { 1 } else { PER_TRIP };
+        let mut values = Vec::new();
+        for keys in keys.chunks(per_trip) {
+            values.extend(self.get_many(keys.to_vec())?);
+        }
+        Ok(values)
+    }
+
+    async fn swap_each(&self, swaps: Vec<Swap>) -> Result<Vec<bool>> {
+        let per_trip = if self.link.address.batching == Batching::ReadsAndSwaps { PER_TRIP } else { 1 };
+        let mut outcomes = Vec::new();
+        for swaps in swaps.chunks(per_trip) {
+            outcomes.extend(self.swap_many(swaps.to_vec())?);
+        }
+        Ok(outcomes)
     }
 
     fn now(&self) -> Timestamp {

@@ -1,4 +1,4 @@
-//! The settings of a pool, and of one generator.
+//! The settings of a pool, of a change to it, and of one generator.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -19,6 +19,8 @@ pub struct PoolOptions {
     pub(crate) max_drift: Option<Duration>,
     pub(crate) independent: bool,
     pub(crate) strict: bool,
+    pub(crate) template: Option<String>,
+    pub(crate) time_zone: Option<String>,
 }
 
 impl PoolOptions {
@@ -66,6 +68,120 @@ impl PoolOptions {
         self.strict = strict;
         self
     }
+
+    /// Makes a ticket pool a [`Series`](crate::Series), whose numbers look like `template`.
+    ///
+    /// It has up to 128 bytes: text, one `{n}` or `{n:WIDTH}`, and any of `{year}`, `{yy}`, `{month}`, `{day}` and
+    /// `{scope}`. A [`past`](Self::past) holds for every scope, up to the present period.
+    pub fn template(mut self, template: impl Into<String>) -> Self {
+        self.template = Some(template.into());
+        self
+    }
+
+    /// The zone of a template's dates, such as `Asia/Seoul` or `+09:00`. The default is UTC.
+    pub fn time_zone(mut self, zone: impl Into<String>) -> Self {
+        self.time_zone = Some(zone.into());
+        self
+    }
+}
+
+/// The settings of a pool that are to change. The others stay as they are.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct AlterOptions {
+    pub(crate) node_range: Option<RangeInclusive<u64>>,
+    pub(crate) window: Option<Duration>,
+    pub(crate) max_drift: Option<Duration>,
+    pub(crate) independent: bool,
+    pub(crate) strict: Option<bool>,
+}
+
+impl AlterOptions {
+    /// No change yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// As [`PoolOptions::node_range`]. Another pool may have the nodes that leave it.
+    pub fn node_range(mut self, nodes: RangeInclusive<u64>) -> Self {
+        self.node_range = Some(nodes);
+        self
+    }
+
+    /// As [`PoolOptions::window`].
+    pub fn window(mut self, window: Duration) -> Self {
+        self.window = Some(window);
+        self
+    }
+
+    /// As [`PoolOptions::max_drift`].
+    pub fn max_drift(mut self, max_drift: Duration) -> Self {
+        self.max_drift = Some(max_drift);
+        self
+    }
+
+    /// Allows the range to gain nodes that another pool of the same layout has.
+    pub fn independent(mut self, independent: bool) -> Self {
+        self.independent = independent;
+        self
+    }
+
+    /// As [`PoolOptions::strict`].
+    pub fn strict(mut self, strict: bool) -> Self {
+        self.strict = Some(strict);
+        self
+    }
+
+    pub(crate) fn has_lease_settings(&self) -> bool {
+        self.node_range.is_some() || self.window.or(self.max_drift).is_some()
+    }
+}
+
+/// How a pool is moved.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct MoveOptions {
+    pub(crate) independent: bool,
+}
+
+impl MoveOptions {
+    /// The default: it is refused if a pool in the other store could issue the same IDs.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Allows such a pool.
+    pub fn independent(mut self, independent: bool) -> Self {
+        self.independent = independent;
+        self
+    }
+}
+
+/// Which node to assign.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct AssignOptions {
+    pub(crate) fields: Vec<(String, u64)>,
+    pub(crate) node: Option<u64>,
+}
+
+impl AssignOptions {
+    /// Any node, and one that was never leased if there is one.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Only a node whose field `name` has this value.
+    pub fn field(mut self, name: impl Into<String>, value: u64) -> Self {
+        self.fields.push((name.into(), value));
+        self
+    }
+
+    /// This node. A generator that holds it moves to another.
+    pub fn node(mut self, node: u64) -> Self {
+        self.node = Some(node);
+        self
+    }
 }
 
 /// How far to advance a pool. Tickets need one of the two; with both, the further counts.
@@ -88,7 +204,7 @@ impl AdvanceOptions {
         self
     }
 
-    /// Moves a ticket pool on by `count`. Zero lets a stopped pool go on from where it is.
+    /// Moves a ticket pool, or each counter of a series, on by `count`. Zero lets a stopped pool go on from where it is.
     pub fn skip(mut self, count: u64) -> Self {
         self.skip = Some(count);
         self
@@ -149,6 +265,7 @@ impl OpenOptions {
     /// Reserves tickets in blocks of this size. Snowflakes ignore it.
     ///
     /// A block of 1 keeps nothing in hand: each call is a trip to the store, and the whole fleet's IDs are in order.
+    /// That is the default of a series.
     pub fn block(mut self, block: u64) -> Self {
         self.block = Some(block);
         self

@@ -89,7 +89,7 @@ impl Connection {
     /// a Snowflake more than a day ahead; [`Clock`](crate::ErrorKind::Clock) if this clock is far from the store's; and
     /// those of [`pool`](Self::pool).
     pub fn advance_with(&self, name: &str, options: &AdvanceOptions) -> Result<Advanced> {
-        let pool = self.read(name)?;
+        let pool = self.read_any(name)?;
         if pool.layout.is_some() && options.skip.is_some() {
             return Err(Error::argument(format!(
                 "--skip is for tickets, and {} issues Snowflakes",
@@ -119,7 +119,7 @@ impl Connection {
 
     fn advance_one(&self, name: &str, options: &AdvanceOptions) -> Result<Advanced> {
         let has_changed = run(advance::advance(&self.host, name, options))?;
-        let pool = run(catalog::read(&self.host, name)).and_then(|pool| self.describe(&pool));
+        let pool = run(catalog::read_any(&self.host, name)).and_then(|pool| self.describe(&pool));
         let unshown = |error: Error| {
             error.within("it was advanced, but cannot be shown").with_help("run: idwell pool check")
         };

@@ -8,8 +8,8 @@ use idwell::internal::process::ForkLocal;
 
 use crate::live::{Live, run};
 use crate::lock;
-use crate::protocol::Host;
-use crate::record::{POOLS, UNNAMED};
+use crate::protocol::catalog;
+use crate::record::UNNAMED;
 
 /// How long the names are kept, so that a stream of wrong ones does not list a large store again and again.
 const FRESH: Duration = Duration::from_secs(5);
@@ -37,9 +37,9 @@ impl Names {
             is_stale
         };
         if is_stale {
-            let keys = run(host.list(POOLS.into())).unwrap_or_default();
-            let names = keys.iter().filter_map(|(key, _)| key.strip_prefix(POOLS));
-            lock(listing).names = names.filter(|name| !name.starts_with(UNNAMED)).map(String::from).collect();
+            let pools = run(catalog::list(host)).unwrap_or_default().into_iter();
+            lock(listing).names =
+                pools.map(|(name, _)| name).filter(|name| !name.starts_with(UNNAMED)).collect();
         }
         match (nearest(name, &lock(listing).names), missing.help()) {
             (Some(near), Some(help)) => {

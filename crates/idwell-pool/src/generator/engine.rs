@@ -18,9 +18,10 @@ use super::{Crew, roll_call};
 use crate::live::Live;
 use crate::protocol::RETRY;
 use crate::protocol::lease::Lease;
+use crate::protocol::series::{Calendar, CounterOrder, Counters, Desk};
 use crate::protocol::stock::{Order, Stock};
 use crate::protocol::tickets::Tickets;
-use crate::record::Pool;
+use crate::record::{CounterId, Pool};
 use crate::{OpenOptions, lock};
 
 const CLOSE_WAIT: Duration = Duration::from_secs(5);
@@ -37,12 +38,15 @@ pub(super) struct Setup {
     pub crew: Crew,
     pub pool: Pool,
     pub pins: Pins,
+    /// Only a series has one.
+    pub calendar: Option<Calendar>,
     pub options: OpenOptions,
 }
 
 pub(super) enum Supply {
     Spans { scale: Scale, gates: Box<[Arc<Gate>]> },
     Tickets(Arc<Stock>),
+    Series(Arc<Desk>),
 }
 
 pub(super) struct Engine {
@@ -66,16 +70,19 @@ pub(super) struct Call {
     /// For any further gates.
     more_paces: Vec<Pace>,
     order: Option<Arc<Order>>,
+    /// For a series: the counter to issue from, and the order for it.
+    counter: Option<(CounterId, Option<Arc<CounterOrder>>)>,
 }
 
 impl Call {
-    pub fn new() -> Self {
+    pub fn new(counter: Option<CounterId>) -> Self {
         Self {
             start: Instant::now(),
             has_waited: false,
             paces: Default::default(),
             more_paces: Vec::new(),
             order: None,
+            counter: counter.map(|counter| (counter, None)),
         }
     }
 }
@@ -104,6 +111,7 @@ impl Engine {
                 let gate = |_| Arc::new(Gate::new(layout, scale.ticks_in(pool.max_drift()), options.spread));
                 (Supply::Spans { scale, gates: (0..options.slots).map(gate).collect() }, options.slots)
             }
+            None if pool.template.is_some() => (Supply::Series(Arc::new(Desk::new(options.block))), 1),
             None => (Supply::Tickets(Arc::new(Stock::new(options.block))), 1),
         };
         let signal = Arc::<Signal>::default();
@@ -119,21 +127,30 @@ impl Engine {
         }
     }
 
-    pub fn start(&self, Setup { host, pool, pins, .. }: &Setup) -> Result<()> {
+    pub fn start(&self, Setup { host, pool, pins, calendar, .. }: &Setup) -> Result<()> {
         if self.all_started.load(Acquire) {
             return Ok(());
         }
         let mut started = lock(&self.started);
         while let Some(keeper) = self.keepers.get(*started) {
-            match (&self.supply, pool.layout.clone()) {
-                (Supply::Spans { gates, .. }, Some(layout)) => keeper.start(host, &pool.name, |relay| {
-                    Work::Lease(Lease::new(relay, Arc::clone(&gates[*started]), pool.clone(), layout, *pins))
-                }),
-                (Supply::Tickets(stock), _) => keeper.start(host, &pool.name, |relay| {
-                    Work::Tickets(Tickets::new(relay, Arc::clone(stock), pool.clone()))
-                }),
-                (Supply::Spans { .. }, None) => Ok(()),
-            }?;
+            keeper.start(host, &pool.name, |relay| {
+                match (&self.supply, pool.layout.clone(), calendar.clone()) {
+                    (Supply::Spans { gates, .. }, Some(layout), _) => Work::Lease(Lease::new(
+                        relay,
+                        Arc::clone(&gates[*started]),
+                        pool.clone(),
+                        layout,
+                        *pins,
+                    )),
+                    (Supply::Tickets(stock), ..) => {
+                        Work::Tickets(Tickets::new(relay, Arc::clone(stock), pool.clone()))
+                    }
+                    (Supply::Series(desk), _, Some(calendar)) => {
+                        Work::Series(Counters::new(relay, Arc::clone(desk), calendar, pool.clone()))
+                    }
+                    _ => unreachable!("the supply was made for this pool"),
+                }
+            })?;
             *started += 1;
         }
         self.all_started.store(true, Release);
@@ -158,6 +175,7 @@ impl Engine {
                 gates.iter().find_map(|gate| gate.take(now, want))
             }
             Supply::Tickets(stock) => stock.counter.take(want),
+            Supply::Series(_) => None,
         }
     }
 
@@ -169,6 +187,13 @@ impl Engine {
             Supply::Spans { scale, gates } => self.attempt_spans(setup, *scale, gates, call, want)?,
             Supply::Tickets(stock) => {
                 stock.attempt(want, &mut call.order, || self.keepers[0].wake()).ok_or(Lack::Reservation)
+            }
+            Supply::Series(desk) => {
+                let (counter, order) =
+                    call.counter.as_mut().ok_or_else(|| Error::argument("a series issues text"))?;
+                desk.attempt(counter, want, order, || self.keepers[0].wake())
+                    .transpose()?
+                    .ok_or(Lack::Reservation)
             }
         };
         let (limit, waited) = (setup.options.wait, call.start.elapsed());
@@ -213,16 +238,14 @@ impl Engine {
             match pace.attempt(gate, scale, want, || Moment::since(start)) {
                 Attempt::Issue(run) => return Ok(Ok(run)),
                 Attempt::Wait(wait) => soonest = Some(soonest.map_or(wait, |other| other.min(wait))),
-                Attempt::Ahead(lead) => ahead = Some(lead),
+                Attempt::Ahead(lead) => ahead = Some(too_far_ahead(gate, scale, lead)),
                 Attempt::NoSpan => keeper.wake(),
                 Attempt::Sealed => return Err(closed()),
             }
         }
         match (soonest, ahead) {
             (Some(wait), _) => Ok(Err(Lack::Tick(wait))),
-            (None, Some(lead)) => {
-                Err(ahead_of_clock(lead, setup.pool.max_drift()).within(setup.pool.title()))
-            }
+            (None, Some(error)) => Err(error.within(setup.pool.title())),
             (None, None) => Ok(Err(Lack::Reservation)),
         }
     }
@@ -247,6 +270,7 @@ impl Engine {
         match &self.supply {
             Supply::Spans { gates, .. } => gates.iter().for_each(|gate| gate.seal()),
             Supply::Tickets(stock) => drop(stock.seal()),
+            Supply::Series(desk) => desk.close(),
         }
         self.keepers.iter().for_each(|keeper| keeper.stop());
         self.signal.raise();
@@ -266,6 +290,11 @@ impl Engine {
         };
         self.keepers.iter().try_for_each(|keeper| keeper.status().released.clone().unwrap_or_else(late))
     }
+}
+
+/// The drift is the gate's, since the pool's may have been altered since it was opened.
+pub(super) fn too_far_ahead(gate: &Gate, scale: Scale, lead: Duration) -> Error {
+    ahead_of_clock(lead, scale.time_of(gate.max_lead()).since(scale.epoch()))
 }
 
 /// Whether waiting could help. A full pool always can: a holder may release its slot early.

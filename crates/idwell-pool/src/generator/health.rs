@@ -3,10 +3,10 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use idwell::internal::issuing::{Attempt, Moment, Pace, ahead_of_clock};
+use idwell::internal::issuing::{Attempt, Moment, Pace};
 use idwell::{Error, Result, Timestamp};
 
-use super::engine::{Engine, Setup, Supply, closed, no_reservation};
+use super::engine::{Engine, Setup, Supply, closed, no_reservation, too_far_ahead};
 
 /// A generator's state at one moment.
 #[derive(Clone, Debug)]
@@ -50,7 +50,7 @@ impl Engine {
                 let can_issue = gates.iter().zip(&self.keepers).map(|(gate, keeper)| {
                     match Pace::default().plan(gate, *scale, 1, || Moment::since(Instant::now())) {
                         Attempt::Issue(_) | Attempt::Wait(_) => Ok(()),
-                        Attempt::Ahead(lead) => Err(ahead_of_clock(lead, setup.pool.max_drift())),
+                        Attempt::Ahead(lead) => Err(too_far_ahead(gate, *scale, lead)),
                         Attempt::Sealed => Err(closed()),
                         Attempt::NoSpan => {
                             keeper.wake();
@@ -68,6 +68,7 @@ impl Engine {
                 // An empty stock is no fault in itself: a block of 1 never has any.
                 (fault.clone().filter(|_| left == 0).map_or(Ok(()), Err), Vec::new(), Some(left))
             }
+            Supply::Series(desk) => (fault.clone().map_or(Ok(()), Err), Vec::new(), Some(desk.in_hand())),
         };
         let clock_offset_ms =
             reports.iter().find_map(|report| report.offset_ns).map(|ns| (ns / 1_000_000) as i64);

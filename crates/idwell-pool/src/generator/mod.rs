@@ -7,6 +7,7 @@ mod lane;
 mod relay;
 mod roll_call;
 mod rota;
+mod series;
 mod signal;
 mod timer;
 mod work;
@@ -24,10 +25,12 @@ use idwell::{Error, Id64, Kind, Result};
 use self::engine::{Call, Engine, Progress, Setup, closed};
 pub use self::health::{Health, SpanHealth};
 use self::rota::Rota;
+pub use self::series::{Serials, Series};
 use crate::OpenOptions;
 use crate::live::Live;
 use crate::protocol::lease::slots_for;
-use crate::record::Pool;
+use crate::protocol::series::Calendar;
+use crate::record::{CounterId, Pool};
 
 /// How long each request of a background turn may take: short, so that a dead connection is soon replaced.
 const TIMEOUT: Duration = Duration::from_secs(2);
@@ -90,6 +93,7 @@ impl Generator {
         let setup = Setup {
             host: host.with_timeout(TIMEOUT),
             crew: crew.clone(),
+            calendar: pool.template.as_ref().map(|_| Calendar::of(&pool)).transpose()?,
             pool,
             pins,
             options: options.clone(),
@@ -231,13 +235,13 @@ impl Generator {
     fn take(&self, want: u64) -> Result<Run> {
         match self.engine().take(want) {
             Some(run) => Ok(run),
-            None => self.wait_for(want),
+            None => self.wait_for(want, None),
         }
     }
 
     #[cold]
-    fn wait_for(&self, want: u64) -> Result<Run> {
-        let mut call = Call::new();
+    fn wait_for(&self, want: u64, counter: Option<CounterId>) -> Result<Run> {
+        let mut call = Call::new(counter);
         loop {
             self.ensure_running()?;
             match self.engine().attempt(&self.0.setup, &mut call, want)? {
@@ -250,10 +254,14 @@ impl Generator {
     /// From 1 to `want` IDs, for the server, which makes their text only as its client reads.
     #[doc(hidden)]
     pub async fn take_async(&self, want: u64) -> Result<Run> {
-        if let Some(run) = self.engine().take(want) {
-            return Ok(run);
+        match self.engine().take(want) {
+            Some(run) => Ok(run),
+            None => self.suspend_for(want, None).await,
         }
-        let mut call = Call::new();
+    }
+
+    async fn suspend_for(&self, want: u64, counter: Option<CounterId>) -> Result<Run> {
+        let mut call = Call::new(counter);
         loop {
             self.ensure_running()?;
             match self.engine().attempt(&self.0.setup, &mut call, want)? {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::live::{Live, run};
 use crate::protocol::Host;
-use crate::protocol::witness::{WATCH, answer_roll_call};
+use crate::protocol::roll_call::{WATCH, answer};
 use crate::thread::spawn;
 
 const RETRY: Duration = Duration::from_secs(1);
@@ -18,7 +18,7 @@ pub(super) fn start(host: &Live) {
     let started = spawn("idwell-witness", move || {
         std::thread::sleep(WATCH);
         // The connection is not kept alive through a sleep.
-        while let Some(answered) = upgrade().map(|host| run(answer_roll_call(&host))) {
+        while let Some(answered) = upgrade().map(|host| run(answer(&host))) {
             std::thread::sleep(if answered.is_ok() { WATCH } else { RETRY });
         }
     });

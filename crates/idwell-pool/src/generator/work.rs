@@ -6,6 +6,7 @@ use idwell::Result;
 
 use super::relay::Relay;
 use crate::protocol::lease::Lease;
+use crate::protocol::series::Counters;
 use crate::protocol::tickets::Tickets;
 use crate::protocol::{Keep, Report};
 
@@ -15,6 +16,7 @@ const WITNESS_SLACK: Duration = Duration::from_secs(2);
 pub(super) enum Work {
     Lease(Lease<Relay>),
     Tickets(Tickets<Relay>),
+    Series(Counters<Relay>),
 }
 
 impl Work {
@@ -29,17 +31,23 @@ impl Keep for Work {
         match self {
             Self::Lease(lease) => lease.turn().await,
             Self::Tickets(tickets) => tickets.turn().await,
+            Self::Series(counters) => counters.turn().await,
         }
     }
 
     fn is_due(&self) -> bool {
-        matches!(self, Self::Tickets(tickets) if tickets.is_due())
+        match self {
+            Self::Lease(_) => false,
+            Self::Tickets(tickets) => tickets.is_due(),
+            Self::Series(counters) => counters.is_due(),
+        }
     }
 
     fn report(&self) -> Report {
         match self {
             Self::Lease(lease) => lease.report(),
             Self::Tickets(tickets) => tickets.report(),
+            Self::Series(counters) => counters.report(),
         }
     }
 
@@ -47,6 +55,7 @@ impl Keep for Work {
         match self {
             Self::Lease(lease) => lease.release().await,
             Self::Tickets(tickets) => tickets.release().await,
+            Self::Series(counters) => counters.release().await,
         }
     }
 }

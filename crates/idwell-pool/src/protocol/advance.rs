@@ -4,9 +4,12 @@ use idwell::{Error, ErrorKind, Result, Timestamp};
 
 use super::bounds::Bounds;
 use super::history::{self, View};
-use super::{Host, RACES, catalog, check_offset, lost_races, random_name, read_slot, swap_slot, witness};
+use super::{
+    Host, RACES, catalog, check_offset, lost_races, random_name, read_slot, retirement, series, swap_slot,
+    witness,
+};
 use crate::AdvanceOptions;
-use crate::record::{self, LIMIT, Pool, Slot};
+use crate::record::{LIMIT, Pool, Slot};
 
 /// Few counters get this far, and few Snowflakes are this small.
 const LIKELY_SNOWFLAKE: u64 = 1 << 40;
@@ -49,12 +52,20 @@ struct Step {
     has_changed: bool,
 }
 
+/// The pool `name`, if it can be advanced. A retirement of tickets that a failover overtook may wait for that.
+pub(crate) async fn read(host: &impl Host, name: &str) -> Result<Pool> {
+    let pool = catalog::read_any(host, name).await?;
+    if pool.layout.is_some() || retirement::is_measured(&pool) {
+        catalog::check_in_service(&pool)?;
+    }
+    Ok(pool)
+}
+
 /// Gives a pool a new identity and a higher floor. Returns false if it issues just what it would have.
 pub(crate) async fn advance(host: &impl Host, name: &str, options: &AdvanceOptions) -> Result<bool> {
     let mut races = 0;
     let (pool, view, step) = loop {
-        let old = catalog::read_text(host, name).await?;
-        let mut pool = Pool::decode(name, &old)?;
+        let mut pool = read(host, name).await?;
         let past = check(&pool, options, host.now())?;
         let view = history::look(host).await?;
         let step = match &pool.layout {
@@ -64,6 +75,9 @@ pub(crate) async fn advance(host: &impl Host, name: &str, options: &AdvanceOptio
                 let floor = past.max(Bounds { pool: &pool, layout }.bar_from(now, &view) as u64);
                 Step { floor, is_vouched: false, has_changed: floor > pool.record.floor }
             }
+            None if pool.template.is_some() => {
+                series_step(host, &mut pool, &view, past, options.skip).await?
+            }
             None => ticket_step(host, &pool, &view, past, options.skip).await?,
         };
         pool.record.floor = pool.record.floor.max(step.floor);
@@ -71,7 +85,7 @@ pub(crate) async fn advance(host: &impl Host, name: &str, options: &AdvanceOptio
         if pool.is_strict() && step.is_vouched && view.era.is_some() {
             pool.record.confine_to(view.era_id());
         }
-        if host.swap(record::pool_key(name), Some(old), record::encode(&pool.record)).await? {
+        if catalog::write(host, &pool).await?.is_some() {
             break (pool, view, step);
         }
         races += 1;
@@ -79,7 +93,7 @@ pub(crate) async fn advance(host: &impl Host, name: &str, options: &AdvanceOptio
             return Err(lost_races(&pool));
         }
     };
-    if pool.layout.is_none() {
+    if pool.layout.is_none() && pool.template.is_none() {
         clear_slot(host, &pool).await?;
     }
     if step.is_vouched {
@@ -95,7 +109,7 @@ async fn ticket_step(
     past: u64,
     skip: Option<u64>,
 ) -> Result<Step> {
-    let slot = read_slot(host, &pool.name, 0).await?;
+    let slot = read_slot(host, pool, 0).await?;
     let (next, is_stopped) = (pool.next_block(slot.end), witness::stop(pool, &slot, view).is_some());
     // The largest ID in a database that has just lost writes is as stale as the store, and proves nothing.
     if skip.is_none() && past <= next {
@@ -122,16 +136,52 @@ async fn ticket_step(
     Ok(Step { floor, is_vouched: true, has_changed })
 }
 
+/// Changes only the pool's record, which moves every counter at once.
+async fn series_step(
+    host: &impl Host,
+    pool: &mut Pool,
+    view: &View,
+    past: u64,
+    skip: Option<u64>,
+) -> Result<Step> {
+    let (now, title) = (series::latest_period(host, pool, view)?, pool.title());
+    let is_stopped = witness::stop(pool, &Slot::default(), view).is_some();
+    let is_settled = witness::is_settled(host, view, &pool.name).await.unwrap_or(false);
+    let series = pool.record.series.get_or_insert_default();
+    let (before, short_by) = (series.clone(), series.loss.take().map_or(0, |loss| loss.short_by));
+    match skip {
+        None if is_stopped => {
+            return Err(Error::argument(format!(
+                "{title} is stopped, and one ID cannot speak for all its counters"
+            ))
+            .with_help("pass --skip, with more than any one counter may have lost"));
+        }
+        Some(skip) if skip < short_by => {
+            return Err(Error::argument(format!(
+                "a counter of {title} has lost at least {short_by}, and not only {skip}"
+            ))
+            .with_help("pass --skip with well more than that: others may have lost more"));
+        }
+        Some(skip) if series.skipped.saturating_add(skip) >= LIMIT - 1 => {
+            return Err(Error::argument(format!("skipping {skip} would leave {title} no numbers")));
+        }
+        _ => series.skip(now, skip.unwrap_or(0)),
+    }
+    series.raise(now, past);
+    let has_changed = *series != before || skip.is_some() && (is_stopped || !is_settled);
+    Ok(Step { floor: 0, is_vouched: skip.is_some(), has_changed })
+}
+
 /// A ticket generator reads the pool only after its swap fails, so the slot must change too. That ends any mark.
 async fn clear_slot(host: &impl Host, pool: &Pool) -> Result<()> {
     for _ in 0..RACES {
-        let slot = read_slot(host, &pool.name, 0).await?;
+        let slot = read_slot(host, pool, 0).await?;
         if slot.loss.is_some() && slot.end > pool.record.floor {
             let message =
                 format!("a process reported a greater loss while {} was being advanced", pool.title());
             return Err(Error::new(ErrorKind::Damaged, message).with_help("advance it again"));
         }
-        if swap_slot(host, &pool.name, 0, &slot, &Slot::new(pool.next_block(slot.end), None)).await? {
+        if swap_slot(host, pool, 0, &slot, &Slot::new(pool.next_block(slot.end), None)).await? {
             return Ok(());
         }
     }

@@ -20,23 +20,27 @@ pub(super) struct Bounds<'a> {
 
 impl Bounds<'_> {
     /// How far past the store's clock a span may end. Its holder's clock may be a drift ahead, and its IDs another.
-    fn reach(self, resolution: Duration) -> Duration {
+    fn reach(self, (window, max_drift): (Duration, Duration), resolution: Duration) -> Duration {
         // A span has two ticks at least, and one more is for rounding.
         let tick = self.layout.scale().tick();
-        self.pool.window().max(2 * tick) + tick + 2 * self.pool.max_drift() + resolution
+        window.max(2 * tick) + tick + 2 * max_drift + resolution
     }
 
     /// The cap: no span that is granted after `view` ends later.
     pub fn cap(self, view: &View) -> i64 {
-        let cap =
-            |clock: &StoreTime| self.layout.scale().tick_of(clock.time.plus(self.reach(clock.resolution)));
+        let settings = (self.pool.window(), self.pool.max_drift());
+        let cap = |clock: &StoreTime| {
+            self.layout.scale().tick_of(clock.time.plus(self.reach(settings, clock.resolution)))
+        };
         view.clock.as_ref().map_or(i64::MAX, cap)
     }
 
-    /// The bar: the first tick that no span granted before `time` can cover, by this server or another.
+    /// The bar: the first tick that no span granted before `time` can cover, by this server or another, and under any
+    /// settings that the pool has had.
     pub fn bar_from(self, time: Timestamp, view: &View) -> i64 {
-        let resolution = view.clock.as_ref().map_or(Duration::ZERO, |clock| clock.resolution);
-        self.layout.scale().tick_of(time.plus(self.reach(resolution) + self.pool.max_drift())).max(0)
+        let (resolution, widest) =
+            (view.clock.as_ref().map_or(Duration::ZERO, |clock| clock.resolution), self.pool.widest());
+        self.layout.scale().tick_of(time.plus(self.reach(widest, resolution) + widest.1)).max(0)
     }
 
     /// The bar of the last change of history, or zero.
@@ -60,11 +64,15 @@ impl Bounds<'_> {
         scale.time_of(tick - scale.ticks_in(self.pool.max_drift())).since(now)
     }
 
-    /// Why no new span can begin yet, if an advance or a change of history is the reason.
+    /// Why no new span can begin yet, if a raised floor or a change of history is the reason.
     pub fn pause(self, view: &View, now: Timestamp) -> Option<Error> {
         let (record, bar) = (&self.pool.record, self.bar(view));
-        let after_advance = (record.floor > record.first_floor)
-            .then(|| (self.until_in_reach(self.tick(record.floor), now), "it was advanced".to_owned()));
+        let after_advance = (record.floor > record.first_floor).then(|| {
+            (
+                self.until_in_reach(self.tick(record.floor), now),
+                "it was advanced, or starts above a retired or moved pool".to_owned(),
+            )
+        });
         let after_change = view.change().zip(view.clock.as_ref()).map(|(era, clock)| {
             // Until then, a holder whose span was lost may still write itself back.
             let by_store = self.layout.scale().time_of(bar).since(clock.time.plus(self.pool.max_drift()));
@@ -79,10 +87,10 @@ impl Bounds<'_> {
             rough(wait),
             now.plus(wait)
         );
-        let help = if wait > 2 * self.reach(Duration::from_secs(1)) {
+        let help = if wait > 2 * self.reach(self.pool.widest(), Duration::from_secs(1)) {
             "that is longer than the usual pause: unless it was advanced past an ID of that time, correct the clock"
         } else {
-            "wait: it skips the ticks that a lost reservation could cover, and then resumes by itself"
+            "wait: it skips the ticks that an earlier reservation could cover, and then resumes by itself"
         };
         Some(Error::new(ErrorKind::Clock, message).with_help(help).with_retry_after(wait))
     }

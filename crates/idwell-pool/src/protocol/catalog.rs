@@ -1,25 +1,55 @@
-//! Reading pools.
+//! Reading and writing pools' records.
 
 use std::time::Duration;
 
 use idwell::internal::issuing::IntegerLayout;
+use idwell::internal::words::printable;
 use idwell::{Error, ErrorKind, Result, Timestamp};
 
-use super::Host;
+use super::{Host, RETRY};
 use crate::record::{self, LIMIT, POOLS, Pool};
 
 /// A floor never comes down, so a mistyped ID must not be able to close a pool for years.
 const FURTHEST_PAST: Duration = Duration::from_secs(86_400);
 
+/// The pool `name`, unless it is retired.
 pub(crate) async fn read(host: &impl Host, name: &str) -> Result<Pool> {
-    Pool::decode(name, &read_text(host, name).await?)
+    let pool = read_any(host, name).await?;
+    check_in_service(&pool).map(|()| pool)
 }
 
-pub(super) async fn read_text(host: &impl Host, name: &str) -> Result<String> {
-    host.get(record::pool_key(name)).await?.ok_or_else(|| {
-        Error::new(ErrorKind::NotFound, format!("the store has no pool {name:?}"))
-            .with_help(format!("check the name and the store, or run: idwell pool create {name} KIND; add --past if it once existed"))
-    })
+/// The pool `name`, even if it is retired.
+pub(crate) async fn read_any(host: &impl Host, name: &str) -> Result<Pool> {
+    find(host, name).await?.ok_or_else(|| missing(name))
+}
+
+pub(crate) async fn find(host: &impl Host, name: &str) -> Result<Option<Pool>> {
+    host.get(record::pool_key(name)).await?.map(|text| Pool::decode(name, &text)).transpose()
+}
+
+pub(crate) fn missing(name: &str) -> Error {
+    Error::new(ErrorKind::NotFound, format!("the store has no pool {name:?}")).with_help(format!(
+        "check the name and the store, or run: idwell pool create {name} KIND; add --past if it once existed"
+    ))
+}
+
+pub(crate) fn check_in_service(pool: &Pool) -> Result<()> {
+    let (name, title) = (&pool.name, pool.title());
+    let (message, help) = match pool.moved() {
+        Some(moved) if moved.done => {
+            (format!("{title} was moved to {}", printable(&moved.to)), "use it in that store".into())
+        }
+        Some(moved) => (
+            format!("{title} is being moved to {}", printable(&moved.to)),
+            format!("if that was cut off, finish it with: idwell pool move {name} --to URL"),
+        ),
+        None if pool.is_retired() => (
+            format!("{title} is retired"),
+            format!("to go on above its last ID, run: idwell pool create {name} KIND"),
+        ),
+        None => return Ok(()),
+    };
+    Err(Error::new(ErrorKind::NotFound, message).with_help(help))
 }
 
 /// Reads `known` again, and fails if a generator built for it would no longer fit.
@@ -29,15 +59,47 @@ pub(super) async fn reread(host: &impl Host, known: &Pool) -> Result<Pool> {
 }
 
 pub(super) fn check_fits(pool: &Pool, known: &Pool) -> Result<()> {
-    if (&pool.record.layout, pool.max_drift()) == (&known.record.layout, known.max_drift()) {
+    let shape = |Pool { record, .. }: &Pool| {
+        (
+            record.layout.clone(),
+            record.series.as_ref().map(|series| (series.template.clone(), series.tz.clone())),
+        )
+    };
+    if shape(pool) == shape(known) {
         return Ok(());
     }
     Err(Error::new(ErrorKind::Conflict, format!("{} was made again with other settings", known.title()))
         .with_help("open it again"))
 }
 
-/// Every pool's name, in order, with the pool or with why its record cannot be read.
+/// Reads `known` again, and fails if it was advanced, altered or retired since.
+///
+/// A grant counts only after this: whoever retires nodes reads their slots once, and would miss a later write.
+pub(super) async fn confirm(host: &impl Host, known: &Pool) -> Result<Pool> {
+    let pool = read(host, &known.name).await?;
+    if pool.record.identity == known.record.identity {
+        return Ok(pool);
+    }
+    Err(Error::new(ErrorKind::Busy, format!("{} was changed during a request", known.title()))
+        .with_retry_after(RETRY))
+}
+
+/// Stores `pool` in place of the text that it was read from. Returns it as stored, or None if another was first.
+pub(super) async fn write(host: &impl Host, pool: &Pool) -> Result<Option<Pool>> {
+    let text = pool.record.encode();
+    let is_swapped = host.swap(record::pool_key(&pool.name), pool.text.clone(), text.clone()).await?;
+    Ok(is_swapped.then(|| Pool { text: Some(text), ..pool.clone() }))
+}
+
+/// As [`list_any`], without the retired pools.
 pub(crate) async fn list(host: &impl Host) -> Result<Vec<(String, Result<Pool>)>> {
+    let mut pools = list_any(host).await?;
+    pools.retain(|(_, pool)| !pool.as_ref().is_ok_and(Pool::is_retired));
+    Ok(pools)
+}
+
+/// Every pool's name, in order, with the pool or with why its record cannot be read.
+pub(crate) async fn list_any(host: &impl Host) -> Result<Vec<(String, Result<Pool>)>> {
     let mut records = host.list(POOLS.into()).await?;
     records.sort();
     let decode = |(key, text): &(String, String)| {

@@ -18,6 +18,7 @@ const PROBES: u64 = 4;
 #[derive(Clone, Copy, Debug)]
 enum Obstacle {
     Held(i64),
+    Assigned,
     Ahead(i64),
 }
 
@@ -28,7 +29,7 @@ pub(super) struct Search<'a> {
     pub pins: Pins,
     /// The tick after the last that the generator has used.
     pub unused: i64,
-    /// Its own claims that may be in the store, but granted nothing.
+    /// Its own claims that may be in the store, but of which nothing was used.
     pub unacknowledged: &'a [Span],
 }
 
@@ -64,8 +65,9 @@ impl Search<'_> {
         let (Bounds { pool, layout }, stored) = (self.bounds, self.bounds.tick(slot.end));
         let scale = layout.scale();
         let end = match self.unacknowledged.iter().find(|claim| claim.is_in(slot)) {
-            // That claim granted nothing to anyone, so all of its ticks are unused.
+            // Nobody else can have had its ticks.
             Some(claim) => claim.start,
+            None if slot.label().is_some() => return Err(Obstacle::Assigned),
             None if slot.holder.is_some() && stored > scale.tick_of(self.slower_clock(now)) => {
                 return Err(Obstacle::Held(stored));
             }
@@ -81,11 +83,11 @@ impl Search<'_> {
     }
 
     async fn pick(&self, host: &impl Host) -> Result<Choice> {
-        let (nodes, name, now) = (self.nodes(), &self.bounds.pool.name, host.now());
+        let (nodes, pool, now) = (self.nodes(), self.bounds.pool, host.now());
         self.start_in(&Slot::default(), now).map_err(|obstacle| self.refusal(Some(obstacle), now))?;
         for _ in 0..PROBES.min(nodes.count) {
             let node = nodes.nth(host.random() % nodes.count);
-            let slot = read_slot(host, name, node).await?;
+            let slot = read_slot(host, pool, node).await?;
             let now = host.now();
             match self.start_in(&slot, now) {
                 Ok(start) => return Ok(Choice { node, slot, start }),
@@ -94,7 +96,7 @@ impl Search<'_> {
             }
         }
 
-        let slots = list_slots(host, name).await?;
+        let slots = list_slots(host, pool).await?;
         let now = host.now();
         let taken: Vec<_> = slots
             .iter()
@@ -105,6 +107,7 @@ impl Search<'_> {
             let hope = |obstacle: &Obstacle| match *obstacle {
                 Obstacle::Held(tick) => (0, tick),
                 Obstacle::Ahead(tick) => (1, tick),
+                Obstacle::Assigned => (2, 0),
             };
             return Err(self.refusal(taken.iter().map(|&(obstacle, _)| obstacle).min_by_key(hope), now));
         };
@@ -124,6 +127,11 @@ impl Search<'_> {
                 ErrorKind::Conflict,
                 format!("{title} has no node that agrees with the pinned fields"),
             ),
+            Some(Obstacle::Assigned) => Error::new(
+                ErrorKind::Busy,
+                format!("{title} is full: each node that this generator may use is assigned"),
+            )
+            .with_help("unassign one, or use more nodes"),
             Some(Obstacle::Ahead(tick)) => {
                 ahead_of_clock(time_of(tick).since(now), pool.max_drift()).within(title)
             }

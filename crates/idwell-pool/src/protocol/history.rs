@@ -37,6 +37,24 @@ impl View {
     }
 }
 
+/// A view that reservations in quick succession share. Each is still confirmed.
+#[derive(Debug, Default)]
+pub(super) struct Recent(Option<Timestamp>);
+
+impl Recent {
+    const LIFE: Duration = Duration::from_secs(1);
+
+    /// When the last view was taken, if it will still do at `now`. It is forgotten unless it is put back, so a
+    /// failure brings a new look.
+    pub fn take(&mut self, now: Timestamp) -> Option<Timestamp> {
+        self.0.take().filter(|&at| (at..at.plus(Self::LIFE)).contains(&now))
+    }
+
+    pub fn put(&mut self, at: Timestamp) {
+        self.0 = Some(at);
+    }
+}
+
 /// Reads the store's clock and history, and records the history if it is new.
 pub(crate) async fn look(host: &impl Host) -> Result<View> {
     let (view, recorded) = look_and_try_to_record(host, false).await?;
@@ -80,6 +98,7 @@ async fn look_and_try_to_record(host: &impl Host, may_be_empty: bool) -> Result<
                     history,
                     changes: earlier.unwrap_or(0),
                     since_ms: 0,
+                    roll_call_until_ms: None,
                 }
             }
         };
@@ -152,6 +171,6 @@ async fn read_clock(host: &impl Host) -> Result<View> {
     Ok(View { clock, offset_ns, era: None })
 }
 
-fn unix_ms_rounded_up(time: Timestamp) -> i64 {
+pub(super) fn unix_ms_rounded_up(time: Timestamp) -> i64 {
     (time.unix_ns() + 999_999).div_euclid(1_000_000) as i64
 }

@@ -49,6 +49,7 @@ pub(crate) struct Lease<H> {
     layout: IntegerLayout,
     pins: Pins,
     held: Option<Span>,
+    /// Claims that may be in the store, and of which nothing was used, the latest first.
     unacknowledged: Vec<Span>,
     /// As of this turn.
     view: View,
@@ -85,6 +86,20 @@ impl<H: Host> Lease<H> {
         }
     }
 
+    /// Closes the span, but keeps its unused ticks in mind: in a full pool, its slot is the only one to claim again.
+    fn set_span_aside(&mut self) {
+        let unused = self.gate.close() + 1;
+        if let Some(span) = self.held.take() {
+            tracing::info!(pool = self.pool.name, node = span.node, "the pool changed; claiming afresh");
+            self.remember(Span { start: span.start.max(unused).max(span.overwritten as i64), ..span });
+        }
+    }
+
+    fn remember(&mut self, unused: Span) {
+        self.unacknowledged.insert(0, unused);
+        self.unacknowledged.truncate(REMEMBERED);
+    }
+
     async fn refresh(&mut self) -> Result<()> {
         let pool = catalog::reread(&self.host, &self.pool).await.inspect_err(|error| {
             if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Conflict) {
@@ -92,7 +107,8 @@ impl<H: Host> Lease<H> {
             }
         })?;
         if pool.record.identity != self.pool.record.identity {
-            self.drop_span("the pool was advanced");
+            self.set_span_aside();
+            self.gate.set_max_lead(self.layout.scale().ticks_in(pool.max_drift()));
             self.owes_advance = false;
         }
         self.pool = pool;
@@ -110,6 +126,10 @@ impl<H: Host> Lease<H> {
 
     /// The span, if its holder may go on in `slot`, which was just read. Otherwise it is dropped.
     async fn continue_in(&mut self, mut span: Span, slot: &Slot) -> Result<Option<Span>> {
+        if slot.is_operators() {
+            self.drop_span("its node was assigned or retired");
+            return Ok(None);
+        }
         if span.era.as_deref() != self.view.era_id() {
             // The clock is read after the slot: by a later reading, a newcomer may be in it.
             if !self.confirm_running(&span).await? {
@@ -138,7 +158,7 @@ impl<H: Host> Lease<H> {
     async fn renew(&mut self) -> Result<()> {
         for _ in 0..RACES {
             let Some(span) = self.held.clone() else { return Ok(()) };
-            let slot = read_slot(&self.host, &self.pool.name, span.node).await?;
+            let slot = read_slot(&self.host, &self.pool, span.node).await?;
             let Some(span) = self.continue_in(span, &slot).await? else { return Ok(()) };
             // A gate may be ahead of the clock by more than a window, and a renewal must still give it room.
             let from = self.layout.scale().tick_of(self.host.now()).max(self.gate.last_tick());
@@ -147,9 +167,7 @@ impl<H: Host> Lease<H> {
                 return Ok(());
             }
             let renewed = Span { end, era, ..span };
-            if grant(&self.host, &self.view, &self.pool.name, span.node, &slot, &renewed.record(slot.end))
-                .await?
-            {
+            if grant(&self.host, &self.view, &self.pool, span.node, &slot, &renewed.record(slot.end)).await? {
                 self.gate.extend(end);
                 tracing::debug!(pool = self.pool.name, node = span.node, end, "renewed a span");
                 self.held = Some(renewed);
@@ -161,6 +179,8 @@ impl<H: Host> Lease<H> {
 
     /// Other holders' spans may be lost too, and no change of history holds newcomers back.
     async fn advance_after_loss(&mut self) -> Result<()> {
+        // A change to the pool can explain it too.
+        catalog::confirm(&self.host, &self.pool).await?;
         advance::advance(&self.host, &self.pool.name, &AdvanceOptions::new()).await?;
         self.owes_advance = false;
         tracing::warn!(
@@ -178,13 +198,17 @@ impl<H: Host> Lease<H> {
             let Self { view, pins, unacknowledged, .. } = &*self;
             let search = Search { bounds: self.bounds(), view, pins: *pins, unused, unacknowledged };
             let Choice { node, slot, start } = search.choose(&self.host).await?;
+            if slot.is_retired {
+                // Only a node that has come back into the range may be opened again.
+                catalog::confirm(&self.host, &self.pool).await?;
+            }
             let (end, era) = (self.end_from(start), view.era_id().map(String::from));
             if end <= start {
                 let message = "this host's clock moved on too far after the store's was read";
                 return Err(Error::new(ErrorKind::Clock, message).with_retry_after(RETRY));
             }
             let span = Span { node, start, end, holder: new_holder(&self.host), era, overwritten: 0 };
-            match grant(&self.host, view, &self.pool.name, node, &slot, &span.record(0)).await {
+            match grant(&self.host, view, &self.pool, node, &slot, &span.record(0)).await {
                 Ok(false) => {}
                 Ok(true) => {
                     self.gate.open(self.layout.node_bits(node), start, end);
@@ -193,8 +217,7 @@ impl<H: Host> Lease<H> {
                     return Ok(());
                 }
                 Err(error) => {
-                    self.unacknowledged.insert(0, span);
-                    self.unacknowledged.truncate(REMEMBERED);
+                    self.remember(span);
                     return Err(error);
                 }
             }
@@ -238,10 +261,8 @@ impl<H: Host> Keep for Lease<H> {
         };
         let released = Slot::new(span.overwritten.max(span.start.max(unused) as u64), None);
         for _ in 0..RACES {
-            let slot = read_slot(&self.host, &self.pool.name, span.node).await?;
-            if !span.is_in(&slot)
-                || swap_slot(&self.host, &self.pool.name, span.node, &slot, &released).await?
-            {
+            let slot = read_slot(&self.host, &self.pool, span.node).await?;
+            if !span.is_in(&slot) || swap_slot(&self.host, &self.pool, span.node, &slot, &released).await? {
                 tracing::info!(pool = self.pool.name, node = span.node, "released a span");
                 return Ok(());
             }

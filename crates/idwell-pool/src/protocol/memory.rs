@@ -1,10 +1,11 @@
 //! What one connection remembers of its store, so that it can tell when the store has forgotten.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
+use super::series::Receipts;
 use super::witness::Reached;
 use crate::lock;
 use crate::record::Era;
@@ -14,6 +15,9 @@ pub(crate) struct Memory {
     era: Mutex<Option<Era>>,
     /// For each pool, how far the ticket generators that are now closed had issued.
     closed: Mutex<BTreeMap<String, Reached>>,
+    pub(super) receipts: Receipts,
+    /// Each open ticket generator holds a clone.
+    open: Arc<()>,
     has_watcher: AtomicBool,
 }
 
@@ -61,9 +65,23 @@ impl Memory {
             .collect()
     }
 
+    pub(super) fn enlist(&self) -> Arc<()> {
+        Arc::clone(&self.open)
+    }
+
+    /// How many generators and pools this connection answers for at a roll call.
+    pub(super) fn witnesses(&self) -> usize {
+        Arc::strong_count(&self.open) - 1 + self.closed_pools()
+    }
+
+    fn closed_pools(&self) -> usize {
+        let plain = lock(&self.closed).len();
+        plain + self.receipts.pools()
+    }
+
     /// Whether a change of history would give this connection something to say, with no generator open.
     pub(super) fn is_witness(&self) -> bool {
-        self.era().is_some() && !lock(&self.closed).is_empty()
+        self.era().is_some() && self.closed_pools() > 0
     }
 
     /// True once, for the first to ask after it has become a witness.

@@ -4,24 +4,32 @@
 //! `Connection` has a host that blocks. A keeper's host, like the simulation's, suspends at every request.
 
 pub(crate) mod advance;
+pub(crate) mod alteration;
+pub(crate) mod assignment;
 mod bounds;
 pub(crate) mod catalog;
 mod choice;
 pub(crate) mod creation;
+pub(crate) mod draft;
 pub(crate) mod history;
 #[cfg(test)]
 mod interleavings;
 pub(crate) mod lease;
 pub(crate) mod memory;
 mod nodes;
+pub(crate) mod relocation;
+pub(crate) mod retirement;
+pub(crate) mod roll_call;
 #[cfg(test)]
 mod scripted;
+pub(crate) mod series;
 #[cfg(test)]
 mod simulation;
 pub(crate) mod standing;
 pub(crate) mod stock;
 pub(crate) mod tickets;
-pub(crate) mod witness;
+mod twins;
+mod witness;
 
 use std::time::Duration;
 
@@ -31,19 +39,38 @@ use idwell::{Error, ErrorKind, Result, Timestamp};
 use self::history::View;
 use self::memory::Memory;
 use crate::record::{self, Holder, Pool, Slot};
-use crate::store::StoreTime;
+use crate::store::{StoreTime, Swap};
 
 /// The pause after a failure.
 pub(crate) const RETRY: Duration = Duration::from_millis(250);
 /// How many races one turn may lose before it gives way.
 const RACES: usize = 16;
 
-/// The world as the protocol sees it. The four store calls are [`Store`](crate::store::Store)'s.
+/// The world as the protocol sees it. The store calls are [`Store`](crate::store::Store)'s.
 pub(crate) trait Host {
     async fn get(&self, key: String) -> Result<Option<String>>;
     async fn list(&self, prefix: String) -> Result<Vec<(String, String)>>;
     async fn swap(&self, key: String, old: Option<String>, new: String) -> Result<bool>;
     async fn store_time(&self) -> Result<Option<StoreTime>>;
+    /// A value that cannot be read fails no other. A host that can does this in few trips.
+    async fn get_each(&self, keys: Vec<String>) -> Result<Vec<Result<Option<String>>>> {
+        let mut values = Vec::new();
+        for key in keys {
+            values.push(match self.get(key).await {
+                Err(fault) if !record::is_unreadable(&fault) => return Err(fault),
+                value => value,
+            });
+        }
+        Ok(values)
+    }
+    /// After an error, any of them may have happened.
+    async fn swap_each(&self, swaps: Vec<Swap>) -> Result<Vec<bool>> {
+        let mut outcomes = Vec::new();
+        for Swap { key, old, new } in swaps {
+            outcomes.push(self.swap(key, old, new).await?);
+        }
+        Ok(outcomes)
+    }
     fn now(&self) -> Timestamp;
     fn random(&self) -> u64;
     /// The host's name and the process's ID.
@@ -85,16 +112,17 @@ fn new_holder(host: &impl Host) -> Holder {
     Holder { id: random_name(host), host: name, pid }
 }
 
-async fn read_slot(host: &impl Host, pool: &str, node: u64) -> Result<Slot> {
-    let key = record::slot_key(pool, node);
+async fn read_slot(host: &impl Host, pool: &Pool, node: u64) -> Result<Slot> {
+    let key = record::slot_key(&pool.home(), node);
     Slot::decode(&key, host.get(key.clone()).await?)
 }
 
-async fn list_slots(host: &impl Host, pool: &str) -> Result<Vec<(u64, Slot)>> {
-    let prefix = record::slots_prefix(pool);
+pub(crate) async fn list_slots(host: &impl Host, pool: &Pool) -> Result<Vec<(u64, Slot)>> {
+    let home = pool.home();
+    let prefix = record::slots_prefix(&home);
     let decode = |(key, text): (String, String)| {
         let node = key.strip_prefix(&prefix).and_then(|node| node.parse().ok());
-        let node = node.filter(|&node| record::slot_key(pool, node) == key);
+        let node = node.filter(|&node| record::slot_key(&home, node) == key);
         Ok((
             node.ok_or_else(|| record::damaged(&key, "its key names no node"))?,
             Slot::decode(&key, Some(text))?,
@@ -105,18 +133,35 @@ async fn list_slots(host: &impl Host, pool: &str) -> Result<Vec<(u64, Slot)>> {
     Ok(slots)
 }
 
-/// True only if the store acknowledged the write.
-async fn swap_slot(host: &impl Host, pool: &str, node: u64, old: &Slot, new: &Slot) -> Result<bool> {
-    host.swap(record::slot_key(pool, node), old.text.clone(), new.text.clone().unwrap_or_default()).await
+fn slot_swap(pool: &Pool, node: u64, old: &Slot, new: &Slot) -> Swap {
+    let key = record::slot_key(&pool.home(), node);
+    Swap { key, old: old.text.clone(), new: new.text.clone().unwrap_or_default() }
 }
 
-/// A swap that reserves. True only if the store acknowledged it, and still has the history that `view` saw before.
-async fn grant(host: &impl Host, view: &View, pool: &str, node: u64, old: &Slot, new: &Slot) -> Result<bool> {
-    let is_swapped = swap_slot(host, pool, node, old, new).await?;
-    if is_swapped {
-        history::confirm(host, view).await?;
+/// True only if the store acknowledged the write.
+async fn swap_slot(host: &impl Host, pool: &Pool, node: u64, old: &Slot, new: &Slot) -> Result<bool> {
+    let Swap { key, old, new } = slot_swap(pool, node, old, new);
+    host.swap(key, old, new).await
+}
+
+/// A swap that reserves. True only if the store acknowledged it, still has the history that `view` saw before, and
+/// still has the pool as it was.
+async fn grant(
+    host: &impl Host,
+    view: &View,
+    pool: &Pool,
+    node: u64,
+    old: &Slot,
+    new: &Slot,
+) -> Result<bool> {
+    if !swap_slot(host, pool, node, old, new).await? {
+        return Ok(false);
     }
-    Ok(is_swapped)
+    // Tickets have one slot, and whoever changes their pool swaps it too.
+    if pool.layout.is_some() {
+        catalog::confirm(host, pool).await?;
+    }
+    history::confirm(host, view).await.map(|_| true)
 }
 
 fn lost_races(pool: &Pool) -> Error {

@@ -7,9 +7,10 @@ use std::time::Duration;
 use idwell::internal::issuing::Run;
 use idwell::{Error, ErrorKind, Result, Timestamp};
 
-use super::history::{self, View};
+use super::history::{self, Recent, View};
+use super::roll_call::{self, WATCH};
 use super::stock::Stock;
-use super::witness::{self, Evidence, Reached, WATCH};
+use super::witness::{self, Evidence, Reached};
 use super::{Host, Keep, RACES, Report, catalog, grant, lost_races, new_holder, swap_slot};
 use crate::record::{Era, LIMIT, Pool, Slot};
 
@@ -17,16 +18,15 @@ const FIRST_BLOCK: u64 = 32;
 pub(crate) const MAX_BLOCK: u64 = 1 << 40;
 /// A block should last this long. The next is fetched halfway, so an outage of half as long goes unnoticed.
 const BLOCK_LIFE: Duration = Duration::from_secs(40);
-/// Reservations in quick succession share a look at the history for this long. Each is still confirmed.
-const VIEW_LIFE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Tickets<H> {
     host: H,
     stock: Arc<Stock>,
     pool: Pool,
     view: View,
-    /// When the view was taken, unless something has failed since.
-    viewed_at: Option<Timestamp>,
+    recent: Recent,
+    /// When the pool was last read.
+    read_at: Timestamp,
     /// The slot as this generator's last acknowledged swap left it.
     acknowledged: Option<Slot>,
     reached: Reached,
@@ -38,13 +38,19 @@ pub(crate) struct Tickets<H> {
     is_failing: bool,
     /// Whether the pool waits to be advanced.
     is_stopped: bool,
+    /// Counts this generator among its connection's witnesses.
+    _enlisted: Arc<()>,
+}
+
+/// Fails while the store may have lost tickets of the pool, and nobody has answered for them.
+pub(super) fn check_no_doubt(pool: &Pool, slot: &Slot, view: &View, now: Timestamp) -> Result<()> {
+    witness::stop(pool, slot, view).or_else(|| roll_call::pause(pool, view, now)).map_or(Ok(()), Err)
 }
 
 /// The first ticket that a reservation on `slot` would get, or why there can be none now.
 pub(super) fn next_ticket(pool: &Pool, slot: &Slot, view: &View, now: Timestamp) -> Result<u64> {
-    if let Some(obstacle) = witness::stop(pool, slot, view).or_else(|| witness::roll_call(pool, view, now)) {
-        return Err(obstacle);
-    }
+    catalog::check_in_service(pool)?;
+    check_no_doubt(pool, slot, view, now)?;
     match pool.next_block(slot.end) {
         LIMIT => Err(Error::new(
             ErrorKind::Exhausted,
@@ -57,11 +63,13 @@ pub(super) fn next_ticket(pool: &Pool, slot: &Slot, view: &View, now: Timestamp)
 impl<H: Host> Tickets<H> {
     pub fn new(host: H, stock: Arc<Stock>, pool: Pool) -> Self {
         Self {
+            read_at: host.now(),
+            _enlisted: host.memory().enlist(),
             host,
             stock,
             pool,
             view: View::default(),
-            viewed_at: None,
+            recent: Recent::default(),
             acknowledged: None,
             reached: Reached::default(),
             is_uncontested: false,
@@ -76,19 +84,20 @@ impl<H: Host> Tickets<H> {
         Ok(())
     }
 
-    /// The slot, checked against all that this process knows. Tickets in hand go if the pool is stopped or advanced.
+    /// The slot, checked against all that this process knows. Tickets in hand go if the pool is stopped or changed.
     async fn read(&mut self) -> Result<Slot> {
         self.is_uncontested = false;
         for _ in 0..RACES {
-            let evidence = Evidence::gather(&self.host, &self.pool.name, &self.view).await?;
-            catalog::check_fits(&evidence.pool, &self.pool)?;
+            let evidence = Evidence::gather(&self.host, &self.pool, &self.view).await?;
             if evidence.pool.record.identity != self.pool.record.identity {
                 self.stock.discard();
             }
-            self.pool = evidence.pool.clone();
+            catalog::check_fits(&evidence.pool, &self.pool)?;
+            (self.pool, self.read_at) = (evidence.pool.clone(), self.host.now());
             let outcome = witness::testify(&self.host, &self.view, evidence, &mut self.reached).await;
             let is_stopped = |slot| witness::stop(&self.pool, slot, &self.view).is_some();
             self.is_stopped = match &outcome {
+                _ if self.pool.is_retired() => false,
                 Ok(Some(slot)) => is_stopped(slot),
                 _ => self.is_stopped || self.reached.is_lost(),
             };
@@ -106,13 +115,14 @@ impl<H: Host> Tickets<H> {
     async fn reserve(&mut self, size: u64) -> Result<Range<u64>> {
         self.is_failing = true;
         let now = self.host.now();
-        let recent = self.viewed_at.take().filter(|&at| (at..at.plus(VIEW_LIFE)).contains(&now));
+        let recent = self.recent.take(now);
         if recent.is_none() {
             self.look().await?;
         }
         for _ in 0..RACES {
-            let may_guess =
-                std::mem::take(&mut self.is_uncontested) && self.reached.is_cleared_in(self.view.era_id());
+            let may_guess = std::mem::take(&mut self.is_uncontested)
+                && self.reached.is_cleared_in(self.view.era_id())
+                && (self.read_at..self.read_at.plus(WATCH)).contains(&now);
             let slot = match self.acknowledged.clone().filter(|_| may_guess) {
                 Some(slot) => slot,
                 None => self.read().await?,
@@ -120,7 +130,7 @@ impl<H: Host> Tickets<H> {
             let start = next_ticket(&self.pool, &slot, &self.view, self.host.now())?;
             // A new holder each time makes each reservation's record unlike any other's.
             let reserved = Slot::new(start + size.min(LIMIT - start), Some(new_holder(&self.host)));
-            if grant(&self.host, &self.view, &self.pool.name, 0, &slot, &reserved).await? {
+            if grant(&self.host, &self.view, &self.pool, 0, &slot, &reserved).await? {
                 let block = start..reserved.end;
                 tracing::debug!(pool = self.pool.name, start, end = block.end, "reserved tickets");
                 self.is_uncontested = self.acknowledged.as_ref().is_none_or(|last| last.text == slot.text);
@@ -129,7 +139,8 @@ impl<H: Host> Tickets<H> {
                 if !block.is_empty() {
                     self.reached = Reached::new(block.end, &self.view);
                 }
-                (self.viewed_at, self.is_failing) = (recent.or(Some(now)), false);
+                self.recent.put(recent.unwrap_or(now));
+                self.is_failing = false;
                 return Ok(block);
             }
         }
@@ -142,7 +153,7 @@ impl<H: Host> Tickets<H> {
             // A store that can be read may still refuse to write, so only a reservation clears the fault.
             return self.reserve(0).await.map(drop);
         }
-        self.viewed_at = None;
+        self.recent = Recent::default();
         self.look().await?;
         let slot = self.read().await?;
         next_ticket(&self.pool, &slot, &self.view, self.host.now()).map(drop)
@@ -220,7 +231,7 @@ impl<H: Host> Keep for Tickets<H> {
         let mut outcome = Ok(());
         if let Some(unissued) = unissued {
             // From exactly the last acknowledged value: any other means that some later block stands above ours.
-            match swap_slot(&self.host, &self.pool.name, 0, &last, &Slot::new(unissued.start, None)).await {
+            match swap_slot(&self.host, &self.pool, 0, &last, &Slot::new(unissued.start, None)).await {
                 Ok(true) => {
                     tracing::debug!(pool = self.pool.name, from = unissued.start, "gave tickets back");
                     return Ok(());

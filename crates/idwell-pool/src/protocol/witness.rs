@@ -2,19 +2,12 @@
 //!
 //! Tickets have no clock, so nothing bounds what was lost. Only the processes that reserved them can tell.
 
-use std::time::Duration;
-
-use idwell::internal::words::{printable, rough};
-use idwell::{Error, ErrorKind, Result, Timestamp};
+use idwell::internal::words::printable;
+use idwell::{Error, ErrorKind, Result};
 
 use super::history::{self, View};
-use super::{Host, RACES, catalog, read_slot, swap_slot};
-use crate::record::{self, Era, FORMAT, Found, Loss, Pool, Slot};
-
-/// How often a process that has reserved tickets looks at the store's history.
-pub(crate) const WATCH: Duration = Duration::from_secs(10);
-/// How long nobody reserves after a change of history, so that every such process has had a look.
-const ROLL_CALL: Duration = Duration::from_secs(15);
+use super::{Host, RACES, catalog, lost_races, read_slot, roll_call, swap_slot};
+use crate::record::{self, Era, FORMAT, Found, Loss, Pool, Shortfall, Slot};
 
 /// How far a process knows a pool to have got.
 #[derive(Clone, Debug, Default)]
@@ -44,7 +37,7 @@ impl Reached {
     }
 
     /// Compares this with a slot that was read after it was known. Returns the end that the store fell to, if any.
-    fn compare(&mut self, pool: &Pool, slot: &Slot, found: Option<u64>, view: &View) -> Option<u64> {
+    pub fn compare(&mut self, pool: &Pool, slot: &Slot, found: Option<u64>, view: &View) -> Option<u64> {
         let found = found.filter(|_| self.era.as_deref() != view.era_id());
         let lowest = pool.next_block(found.into_iter().chain(self.fell_to).fold(slot.end, u64::min));
         self.fell_to = (lowest < self.end).then_some(lowest);
@@ -63,7 +56,12 @@ pub(super) async fn testify(
 ) -> Result<Option<Slot>> {
     let is_cleared = own.is_cleared_in(view.era_id()) && closed.is_cleared_in(view.era_id());
     let found = match view.change().filter(|_| !is_cleared) {
-        Some(era) => Some(found_in(host, era, &pool.name, slot.end).await?),
+        Some(era) => {
+            if own.end.max(closed.end) > 0 {
+                roll_call::prolong(host, view).await?;
+            }
+            Some(found_in(host, era, &pool.name, slot.end).await?)
+        }
         None => None,
     };
     let fell_to = [&mut *own, &mut closed].map(|reached| reached.compare(&pool, &slot, found, view));
@@ -75,7 +73,7 @@ pub(super) async fn testify(
     }
     let (name, pid) = host.process();
     let marked = Slot::marked(end, Loss { found: fell_to, host: name, pid });
-    if !swap_slot(host, &pool.name, 0, &slot, &marked).await? {
+    if !swap_slot(host, &pool, 0, &slot, &marked).await? {
         return Ok(None);
     }
     tracing::error!(
@@ -97,10 +95,20 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
-    pub async fn gather(host: &impl Host, name: &str, view: &View) -> Result<Self> {
-        let closed = host.memory().closed(name).unwrap_or_else(|| Reached::new(0, view));
-        let slot = read_slot(host, name, 0).await?;
-        Ok(Self { closed, slot, pool: catalog::read(host, name).await? })
+    pub async fn gather(host: &impl Host, known: &Pool, view: &View) -> Result<Self> {
+        let closed = host.memory().closed(&known.name).unwrap_or_else(|| Reached::new(0, view));
+        // A pool that was created again has another slot.
+        let mut successor = None;
+        for _ in 0..RACES {
+            let assumed = successor.as_ref().unwrap_or(known);
+            let slot = read_slot(host, assumed, 0).await?;
+            let pool = catalog::read_any(host, &known.name).await?;
+            if pool.record.life == assumed.record.life {
+                return Ok(Self { closed, slot, pool });
+            }
+            successor = Some(pool);
+        }
+        Err(lost_races(known))
     }
 }
 
@@ -155,25 +163,6 @@ pub(super) async fn is_settled(host: &impl Host, view: &View, pool: &str) -> Res
     Ok(found.is_some_and(|found| found.era == era.id && found.settled))
 }
 
-/// One look by a connection, on behalf of its closed generators.
-pub(crate) async fn answer_roll_call(host: &impl Host) -> Result<()> {
-    let view = history::look(host).await?;
-    for name in host.memory().unexamined(view.era_id()) {
-        let evidence = match Evidence::gather(host, &name, &view).await {
-            Ok(evidence) if evidence.pool.layout.is_none() => evidence,
-            Err(error) if error.kind() == ErrorKind::Store => return Err(error),
-            // A pool that is gone may be created again, so it stays unexamined.
-            _ => continue,
-        };
-        match testify(host, &view, evidence, &mut Reached::new(0, &view)).await {
-            Ok(None) => return Err(history::moved()),
-            Err(error) if error.kind() == ErrorKind::Store => return Err(error),
-            _ => {}
-        }
-    }
-    Ok(())
-}
-
 /// How to make a pool safe when tickets may have been lost.
 pub(super) fn remedy(pool: &Pool) -> String {
     format!(
@@ -184,17 +173,22 @@ pub(super) fn remedy(pool: &Pool) -> String {
 
 /// Why the pool issues nothing until it is advanced, if that is so.
 pub(super) fn stop(pool: &Pool, slot: &Slot, view: &View) -> Option<Error> {
-    let cause = match (&slot.loss, pool.record.strict_era.as_ref().zip(view.era.as_ref())) {
-        (Some(Loss { found, host, pid }), _) => format!(
+    let shortfall = pool.record.series.as_ref().and_then(|series| series.loss.as_ref());
+    let cause = match (shortfall, &slot.loss, pool.record.strict_era.as_ref().zip(view.era.as_ref())) {
+        (Some(Shortfall { short_by, host, pid }), ..) => format!(
+            "the store lost numbers that process {pid} on {} had reserved, and a counter is {short_by} short of them",
+            printable(host)
+        ),
+        (_, Some(Loss { found, host, pid }), _) => format!(
             "the store went backwards to {found}, and process {pid} on {} had reserved past that; it is now at {}",
             printable(host),
             slot.end
         ),
-        (_, Some((trusted, era))) if *trusted != era.id && (trusted.is_empty() || era.changes == 0) => {
+        (.., Some((trusted, era))) if *trusted != era.id && (trusted.is_empty() || era.changes == 0) => {
             "it is strict, and the store has no record of the history under which it was created or advanced"
                 .into()
         }
-        (_, Some((trusted, era))) if *trusted != era.id => {
+        (.., Some((trusted, era))) if *trusted != era.id => {
             format!("it is strict, and the store's history changed at {:.0}, as at a failover", era.since())
         }
         _ => return None,
@@ -203,19 +197,4 @@ pub(super) fn stop(pool: &Pool, slot: &Slot, view: &View) -> Option<Error> {
         Error::new(ErrorKind::Damaged, format!("{} is stopped: {cause}", pool.title()))
             .with_help(remedy(pool)),
     )
-}
-
-/// Why nobody reserves just yet, if the history has only just changed.
-pub(super) fn roll_call(pool: &Pool, view: &View, now: Timestamp) -> Option<Error> {
-    let (era, clock) = view.change().zip(view.clock.as_ref())?;
-    let wait = Some(era.since().plus(ROLL_CALL).since(clock.time)).filter(|wait| !wait.is_zero())?;
-    let message = format!(
-        "{} reserves no tickets for {}, until {:.0}, because the store's history changed at {:.0}, as at a failover",
-        pool.title(),
-        rough(wait),
-        now.plus(wait),
-        era.since()
-    );
-    let help = "wait: running processes are checking that the store still has their reservations";
-    Some(Error::new(ErrorKind::Clock, message).with_help(help).with_retry_after(wait))
 }

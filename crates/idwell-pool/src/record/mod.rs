@@ -5,7 +5,10 @@
 
 mod history;
 mod pool;
+mod retirement;
+mod series;
 mod slot;
+mod template;
 
 use idwell::internal::words::printable;
 use idwell::{Error, ErrorKind, Result};
@@ -14,7 +17,10 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::history::{Era, Found, History};
 pub(crate) use self::pool::{Creation, DRIFTS, Pool, PoolRecord, TICKET, UNNAMED, WINDOWS};
-pub(crate) use self::slot::{Holder, Loss, Slot};
+pub(crate) use self::retirement::{Arrival, Move, NodeRange, Retirement, Spent, overlap, without};
+pub(crate) use self::series::{CounterId, CounterRecord, SeriesRecord, Shortfall};
+pub(crate) use self::slot::{Holder, Label, Loss, Slot};
+pub(crate) use self::template::{Period, Template, check_text};
 
 /// The first format of every record, and of a SQLite file.
 pub(crate) const FORMAT: u64 = 1;
@@ -28,12 +34,21 @@ pub(crate) fn pool_key(name: &str) -> String {
     format!("{POOLS}{name}")
 }
 
-pub(crate) fn slots_prefix(name: &str) -> String {
-    format!("slot/{name}/")
+/// `home` is from [`Pool::home`].
+pub(crate) fn slots_prefix(home: &str) -> String {
+    format!("slot/{home}/")
 }
 
-pub(crate) fn slot_key(name: &str, node: u64) -> String {
-    format!("slot/{name}/{node}")
+pub(crate) fn slot_key(home: &str, node: u64) -> String {
+    format!("slot/{home}/{node}")
+}
+
+pub(crate) fn counters_prefix(home: &str) -> String {
+    format!("counter/{home}/")
+}
+
+pub(crate) fn arrival_key(name: &str, move_id: &str) -> String {
+    format!("arrival/{name}/{move_id}")
 }
 
 pub(crate) fn found_key(name: &str) -> String {
@@ -76,6 +91,10 @@ pub(crate) fn damaged(key: &str, cause: impl std::fmt::Display) -> Error {
         .with_help("nothing was changed; restore the store from a backup, then advance the pool")
 }
 
+fn wrong_members(key: &str) -> Error {
+    damaged(key, "its members are not those of its format")
+}
+
 /// Whether the fault lies in one record, and says nothing about the store's other pools.
 pub(crate) fn is_unreadable(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::Damaged | ErrorKind::NewerFormat)
@@ -91,5 +110,6 @@ mod tests {
             [pool_key("a"), slot_key("a", 3), found_key("a"), creation_key("n2"), HISTORY.into()],
             ["pool/a", "slot/a/3", "found/a", "creating/n2", "history"]
         );
+        assert_eq!([counters_prefix("a.1f"), arrival_key("a", "1f")], ["counter/a.1f/", "arrival/a/1f"]);
     }
 }

@@ -16,6 +16,7 @@ use idwell::{Error, ErrorKind, Result};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Row, Transaction, TransactionBehavior};
 
+use self::damage::PageCheck;
 use self::place::Place;
 use super::{Address, Batching, Store, StoreTime, Swap, listed, past_prefix, text};
 use crate::record::{FORMAT, newer_format};
@@ -25,6 +26,7 @@ const APPLICATION_ID: i32 = i32::from_be_bytes(*b"idwl");
 
 struct Sqlite {
     place: Place,
+    pages: PageCheck,
 }
 
 pub(super) fn address(url: &str) -> Result<Address> {
@@ -34,7 +36,7 @@ pub(super) fn address(url: &str) -> Result<Address> {
         local: place.is_local.then(|| place.path.clone()),
         is_lossless: false,
         batching: Batching::ReadsAndSwaps,
-        make: Arc::new(move || Box::new(Sqlite { place: place.clone() })),
+        make: Arc::new(move || Box::new(Sqlite { place: place.clone(), pages: PageCheck::default() })),
     })
 }
 
@@ -140,7 +142,7 @@ impl Store for Sqlite {
             let values = keys.iter().map(|key| query.query_row([key], bytes).optional().map_err(explain));
             let values = values.collect::<Result<Vec<_>>>()?;
             if values.contains(&None) {
-                damage::check_pages(db)?;
+                self.pages.run(db)?;
             }
             Ok(values)
         };
@@ -159,7 +161,7 @@ impl Store for Sqlite {
             query.query_map([prefix, &past_prefix(prefix)], entry)?.collect()
         };
         let read = |db: &Connection| match select(db).map_err(explain)? {
-            rows if rows.is_empty() => damage::check_pages(db).map(|()| rows),
+            rows if rows.is_empty() => self.pages.run(db).map(|()| rows),
             rows => Ok(rows),
         };
         Ok(self.with(deadline, read)?.unwrap_or_default())
@@ -176,7 +178,7 @@ impl Store for Sqlite {
             // readers to leave, so it gets a statement of its own, whose pauses start again at 1 ms.
             let writing = Transaction::new_unchecked(db, TransactionBehavior::Immediate).map_err(explain)?;
             if swaps.iter().any(|swap| swap.old.is_none()) {
-                damage::check_pages(db)?;
+                self.pages.run(db)?;
             }
             let swap = |Swap { key, old, new }: &Swap| match old {
                 Some(old) => {

@@ -103,7 +103,7 @@ impl Client {
     }
 
     fn create(&self, name: &str, kind: &Kind, options: &PoolOptions) -> Result<bool> {
-        let draft = super::creation::draft(self, name, kind, options)?;
+        let draft = super::draft::named(self, name, kind, options)?;
         run(super::creation::create(self, &draft, false, &mut |_| ()))
     }
 

@@ -1,7 +1,7 @@
 //! Tickets on a store that forgets.
 
 use super::*;
-use crate::protocol::witness::answer_roll_call;
+use crate::protocol::roll_call::answer as answer_roll_call;
 
 const ROLL_CALL_MS: i64 = 15_000;
 

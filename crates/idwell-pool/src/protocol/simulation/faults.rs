@@ -7,7 +7,7 @@ use idwell::{ErrorKind, Kind};
 
 use super::host::Simulated;
 use super::world::{MS, Machine, Process, World};
-use crate::protocol::{advance, catalog, creation, standing};
+use crate::protocol::{advance, catalog, creation, draft, standing};
 use crate::record::Pool;
 use crate::{AdvanceOptions, PoolOptions};
 
@@ -79,7 +79,7 @@ pub async fn direct(
     let operator = host(Process { is_operator: true, ..Process::default() });
     let resolution = world.choose(&[1, 1, 300 * MS]);
     world.server.borrow_mut().resolution = (has_failovers || !world.one_in(3)).then_some(resolution);
-    let draft = creation::draft(&operator, POOL, &kind, &options).unwrap();
+    let draft = draft::named(&operator, POOL, &kind, &options).unwrap();
     creation::create(&operator, &draft, false, &mut |_| ()).await.unwrap();
     let pool = catalog::read(&operator, POOL).await.unwrap();
     world.server.borrow_mut().replicate();

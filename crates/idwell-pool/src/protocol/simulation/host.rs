@@ -7,7 +7,7 @@ use idwell::{Error, ErrorKind, Result, Timestamp};
 
 use super::world::{MS, Machine, Process, World};
 use crate::protocol::memory::Memory;
-use crate::protocol::witness::{WATCH, answer_roll_call};
+use crate::protocol::roll_call::{self, WATCH};
 use crate::protocol::{Host, Keep, RETRY};
 use crate::record::{POOLS, Slot};
 use crate::store::StoreTime;
@@ -84,7 +84,7 @@ impl Simulated {
             let mut rest = WATCH;
             while !process.has_left.get() && host.memory().is_witness() {
                 world.sleep(rest.as_micros() as u64).await;
-                rest = answer_roll_call(&host).await.map_or(RETRY, |()| WATCH);
+                rest = roll_call::answer(&host).await.map_or(RETRY, |()| WATCH);
             }
         });
     }

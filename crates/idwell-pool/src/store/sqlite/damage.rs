@@ -2,7 +2,9 @@
 //!
 //! Nothing here opens the file: closing any descriptor of it would drop this process's locks.
 
+use std::cell::Cell;
 use std::path::Path;
+use std::time::Instant;
 
 use idwell::{Error, ErrorKind, Result};
 use rusqlite::Connection;
@@ -42,9 +44,33 @@ pub(super) fn check_length(path: &Path, pages: u32, page_bytes: u32) -> Result<(
 
 /// Refuses a file that was cut and then padded with zeros, as a crash, a sparse copy or a journal's rollback may
 /// leave it. This reads every page, so it is only for when a record seems to be absent.
-pub(super) fn check_pages(db: &Connection) -> Result<()> {
-    let verdict: String = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).map_err(explain)?;
-    if verdict == "ok" { Ok(()) } else { Err(corrupt()) }
+#[derive(Default)]
+pub(super) struct PageCheck {
+    /// Until when the last verdict stands.
+    good_until: Cell<Option<Instant>>,
+}
+
+impl PageCheck {
+    /// A file with more pages than this takes milliseconds to check, and a series meets an absent record for each
+    /// new scope.
+    const ALWAYS_PAGES: u32 = 64;
+    /// So such a file is checked for no more than one part in this many of the time.
+    const SHARE: u32 = 20;
+
+    pub fn run(&self, db: &Connection) -> Result<()> {
+        let start = Instant::now();
+        if self.good_until.get().is_some_and(|until| start < until) {
+            return Ok(());
+        }
+        let query = "SELECT quick_check, page_count FROM pragma_quick_check(1), pragma_page_count";
+        let (verdict, pages): (String, u32) =
+            db.query_row(query, [], |row| row.try_into()).map_err(explain)?;
+        if verdict != "ok" {
+            return Err(corrupt());
+        }
+        self.good_until.set((pages > Self::ALWAYS_PAGES).then(|| start + Self::SHARE * start.elapsed()));
+        Ok(())
+    }
 }
 
 pub(super) fn corrupt() -> Error {

@@ -4,8 +4,8 @@
 //! IDs only rise, so a word never comes back, and a compare-and-swap on it proves that the span is open, that it
 //! is the one whose node was read, and that nobody else took the sequence number.
 
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
 
 use crate::formats::layout::integer::IntegerLayout;
 use crate::sys::entropy;
@@ -91,7 +91,7 @@ pub struct Gate<W = AtomicU64> {
     time_shift: u32,
     sequence_shift: u32,
     sequence_mask: u64,
-    max_lead: i64,
+    max_lead: AtomicI64,
     spread: bool,
 }
 
@@ -106,7 +106,7 @@ impl<W: Word> Gate<W> {
             time_shift: layout.time_shift,
             sequence_shift: layout.sequence_shift,
             sequence_mask,
-            max_lead,
+            max_lead: max_lead.into(),
             spread,
         }
     }
@@ -144,7 +144,7 @@ impl<W: Word> Gate<W> {
         let (last, step) = (self.tick_in(seen), 1 << self.sequence_shift);
         let is_full = seen & self.sequence_mask == self.sequence_mask;
         let tick = now.max(last + i64::from(is_full && move_on));
-        if tick - self.max_lead > now {
+        if tick - self.max_lead() > now {
             return Err(Stall::Ahead(tick));
         }
         let first = if tick == last {
@@ -178,6 +178,17 @@ impl<W: Word> Gate<W> {
         self.end.store(end as u64, Release);
         // As if the tick before the span were full, so that the first ID enters a tick like any other.
         self.word.swap_if(closed, ((start - 1) as u64) << self.time_shift | node_bits | self.sequence_mask)
+    }
+
+    /// How many ticks ahead of the clock an ID may be.
+    #[inline(always)]
+    pub fn max_lead(&self) -> i64 {
+        self.max_lead.load(Relaxed)
+    }
+
+    /// Changes [`max_lead`](Self::max_lead), for certain from the next span on.
+    pub fn set_max_lead(&self, ticks: i64) {
+        self.max_lead.store(ticks, Relaxed);
     }
 
     /// Moves the open span's end forward.
