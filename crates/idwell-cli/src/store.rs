@@ -72,7 +72,7 @@ pub struct Leasing {
     /// The longest wait to reach the store, and then for a slot or a block [default: 5s]
     #[arg(long, value_name = "DURATION", value_parser = args::duration)]
     pub wait: Option<Duration>,
-    /// Reserve tickets N at a time; 1 keeps the whole fleet in order [default: sized to the demand]
+    /// Reserve tickets N at a time; 1 keeps the whole fleet in order [default: sized to the demand; 1 for a series]
     #[arg(long, value_name = "N", value_parser = args::count)]
     pub block: Option<u64>,
 }

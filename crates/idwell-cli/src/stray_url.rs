@@ -31,10 +31,13 @@ pub fn find(text: &str) -> Option<Url> {
 
 /// Refuses a database's URL in the place of an ID, a file or any other value.
 pub fn check(arguments: impl Iterator<Item = OsString>) -> Result<()> {
+    let arguments: Vec<_> =
+        arguments.map(|argument| argument.to_string_lossy().to_ascii_lowercase()).collect();
+    let is_move = ["pool", "move"].iter().all(|word| arguments.iter().any(|argument| argument == word));
     // A name to hash may be any URL, and is never echoed.
-    let takes_url = |flag: &str| matches!(flag, "--store" | "--name");
+    let takes_url = |flag: &str| matches!(flag, "--store" | "--name") || is_move && flag == "--to";
     let mut previous = String::new();
-    for argument in arguments.map(|argument| argument.to_string_lossy().to_ascii_lowercase()) {
+    for argument in arguments {
         let flag = argument
             .split_once('=')
             .filter(|_| argument.starts_with("--"))

@@ -123,10 +123,10 @@ impl Connection {
         let kind = Kind::Pool(name.into());
         let pool = self.pool_for(&kind, options)?;
         Calendar::of(&pool)?;
-        Generator::open(&self.host, &self.crew, pool, options, kind.integer_form())?.into_series()
+        Generator::open(&self.host, &self.crew, pool, options, kind.integer_form()).map(Series)
     }
 
-    /// As [`open_with`](Self::open_with), but it opens a series too, which issues only by [`Generator::series`].
+    /// As [`open_with`](Self::open_with), but it opens a series too, which issues only by [`Generator::series_for`].
     #[doc(hidden)]
     pub fn open_any(&self, kind: &Kind, options: &OpenOptions) -> Result<Generator> {
         Generator::open(&self.host, &self.crew, self.pool_for(kind, options)?, options, kind.integer_form())

@@ -2,6 +2,7 @@
 
 mod convert;
 mod errors;
+mod generators;
 mod pools;
 mod reading;
 mod sys;
@@ -24,7 +25,9 @@ mod _native {
     #[pymodule_export]
     use super::after_restore;
     #[pymodule_export]
-    use super::pools::{Call, Connection, Generator, close_all};
+    use super::generators::{Call, Generator, Series, close_all};
+    #[pymodule_export]
+    use super::pools::Connection;
     #[pymodule_export]
     use super::reading::{Layout, bounds, inspect};
     #[pymodule_export]

@@ -1,19 +1,18 @@
-//! Stores and generators. `_pools.py` wraps them with what is easier said in Python.
+//! Stores. `_pools.py` wraps them with what is easier said in Python.
 
-use std::pin::Pin;
-use std::sync::{Mutex, PoisonError};
-use std::task::{Context, Poll, Waker};
+use std::ops::RangeInclusive;
+use std::time::Duration;
 
-use idwell::Id64;
-use idwell_pool::{AdvanceOptions, OpenOptions, PoolCheck, PoolOptions};
+use idwell_pool::{
+    AdvanceOptions, AlterOptions, AssignOptions, MoveOptions, OpenOptions, PoolCheck, PoolOptions,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::convert::{Object, datetime, duration, unsigned};
 use crate::errors::{bad_argument, raise};
-use crate::waiting::{blocking, finish};
-
-const MAX_BATCH: u64 = 10_000_000;
+use crate::generators::{Generator, Series};
+use crate::waiting::blocking;
 
 #[pyclass(module = "idwell._native", frozen)]
 #[derive(Debug)]
@@ -46,19 +45,77 @@ impl Connection {
                 "max_drift" => options.max_drift(duration(&value, "max_drift")?),
                 "independent" => options.independent(value.is_truthy()?),
                 "strict" => options.strict(value.is_truthy()?),
-                "node_range" => {
-                    let (low, high): (Object, Object) = value.extract()?;
-                    options.node_range(unsigned(&low, "a node", 63)?..=unsigned(&high, "a node", 63)?)
-                }
+                "node_range" => options.node_range(node_range(&value)?),
+                "template" => options.template(value.extract::<String>()?),
+                "tz" => options.time_zone(value.extract::<String>()?),
                 other => return Err(bad_argument(format!("there is no setting {other}"))),
             };
         }
         let (store, kind) = (self.0.clone(), kind.parse().map_err(raise)?);
-        blocking(py, move || {
-            let mut notes = Vec::new();
-            let is_new = store.create_noting(&name, &kind, &options, |note| notes.push(note.into()))?;
-            Ok((is_new, notes))
-        })
+        noting(py, move |note| store.create_noting(&name, &kind, &options, note))
+    }
+
+    /// Whether the pool changed, and what an operator should hear of.
+    fn alter(
+        &self,
+        py: Python<'_>,
+        name: String,
+        settings: &Bound<'_, PyDict>,
+    ) -> PyResult<(bool, Vec<String>)> {
+        let mut options = AlterOptions::new();
+        for (setting, value) in settings.iter().filter(|(_, value)| !value.is_none()) {
+            options = match setting.extract()? {
+                "window" => options.window(duration(&value, "window")?),
+                "max_drift" => options.max_drift(duration(&value, "max_drift")?),
+                "independent" => options.independent(value.is_truthy()?),
+                "strict" => options.strict(value.is_truthy()?),
+                "node_range" => options.node_range(node_range(&value)?),
+                other => return Err(bad_argument(format!("there is no setting {other}"))),
+            };
+        }
+        let store = self.0.clone();
+        noting(py, move |note| store.alter_noting(&name, &options, note))
+    }
+
+    fn retire(&self, py: Python<'_>, name: String) -> PyResult<bool> {
+        let store = self.0.clone();
+        blocking(py, move || store.retire(&name))
+    }
+
+    fn move_to(
+        &self,
+        py: Python<'_>,
+        name: String,
+        to: &Self,
+        independent: bool,
+    ) -> PyResult<(bool, Vec<String>)> {
+        let (store, to, options) =
+            (self.0.clone(), to.0.clone(), MoveOptions::new().independent(independent));
+        noting(py, move |note| store.move_noting(&name, &to, &options, note))
+    }
+
+    fn assign<'py>(
+        &self,
+        py: Python<'py>,
+        name: String,
+        label: String,
+        fields: &Bound<'_, PyDict>,
+        node: Option<&Object>,
+    ) -> PyResult<Assigned<'py>> {
+        let options = pins(fields)?
+            .into_iter()
+            .fold(AssignOptions::new(), |options, (name, value)| options.field(name, value));
+        let node = node.map(|node| unsigned(node, "a node", 63)).transpose()?;
+        let (store, options) = (self.0.clone(), node.into_iter().fold(options, AssignOptions::node));
+        let given = blocking(py, move || store.assign(&name, &label, &options))?;
+        // A datetime has no nanoseconds, and the start must not come earlier for that.
+        let start = datetime(py, given.start.plus(Duration::from_nanos(999)))?;
+        Ok((given.node, given.fields, start.ok_or_else(|| bad_argument("no datetime can hold the start"))?))
+    }
+
+    fn unassign(&self, py: Python<'_>, name: String, label: String) -> PyResult<bool> {
+        let store = self.0.clone();
+        blocking(py, move || store.unassign(&name, &label))
     }
 
     /// What it did.
@@ -108,24 +165,61 @@ impl Connection {
         fields: &Bound<'_, PyDict>,
         settings: &Bound<'_, PyDict>,
     ) -> PyResult<Generator> {
-        let mut options = OpenOptions::new();
-        for (field, value) in fields {
-            let field: &str = field.extract()?;
-            options = options.field(field, unsigned(&value, field, 64)?);
-        }
-        for (setting, value) in settings.iter().filter(|(_, value)| !value.is_none()) {
-            options = match setting.extract()? {
-                "wait" => options.wait(duration(&value, "wait")?),
-                "spread" => options.spread(value.is_truthy()?),
-                "slots" => options.slots(unsigned(&value, "slots", 32)? as usize),
-                "block" => options.block(unsigned(&value, "block", 64)?),
-                other => return Err(bad_argument(format!("there is no setting {other}"))),
-            };
-        }
+        let options = pins(fields)?
+            .into_iter()
+            .fold(opening(settings)?, |options, (name, value)| options.field(name, value));
         let store = self.0.clone();
         blocking(py, move || store.open_bare(&name, &options)).map(Generator)
     }
+
+    fn open_series(&self, py: Python<'_>, name: String, settings: &Bound<'_, PyDict>) -> PyResult<Series> {
+        let (store, options) = (self.0.clone(), opening(settings)?);
+        blocking(py, move || store.open_series(name.strip_prefix("pool:").unwrap_or(&name), &options))
+            .map(Series)
+    }
 }
+
+/// Runs a change on the store. Returns its outcome, and its notes.
+fn noting(
+    py: Python<'_>,
+    change: impl FnOnce(&mut dyn FnMut(&str)) -> idwell::Result<bool> + Send + 'static,
+) -> PyResult<(bool, Vec<String>)> {
+    blocking(py, move || {
+        let mut notes = Vec::new();
+        let has_changed = change(&mut |note| notes.push(note.into()))?;
+        Ok((has_changed, notes))
+    })
+}
+
+fn node_range(pair: &Object) -> PyResult<RangeInclusive<u64>> {
+    let (low, high): (Object, Object) = pair.extract()?;
+    Ok(unsigned(&low, "a node", 63)?..=unsigned(&high, "a node", 63)?)
+}
+
+fn pins(fields: &Bound<'_, PyDict>) -> PyResult<Vec<(String, u64)>> {
+    let pin = |(field, value): (Object, Object)| {
+        let field: String = field.extract()?;
+        unsigned(&value, &field, 64).map(|value| (field, value))
+    };
+    fields.iter().map(pin).collect()
+}
+
+fn opening(settings: &Bound<'_, PyDict>) -> PyResult<OpenOptions> {
+    let mut options = OpenOptions::new();
+    for (setting, value) in settings.iter().filter(|(_, value)| !value.is_none()) {
+        options = match setting.extract()? {
+            "wait" => options.wait(duration(&value, "wait")?),
+            "spread" => options.spread(value.is_truthy()?),
+            "slots" => options.slots(unsigned(&value, "slots", 32)? as usize),
+            "block" => options.block(unsigned(&value, "block", 64)?),
+            other => return Err(bad_argument(format!("there is no setting {other}"))),
+        };
+    }
+    Ok(options)
+}
+
+/// The node, its fields and its start.
+type Assigned<'py> = (u64, Vec<(String, u64)>, Object<'py>);
 
 fn how_far(past: Option<&Object>, skip: Option<&Object>) -> PyResult<AdvanceOptions> {
     let mut options = AdvanceOptions::new();
@@ -144,78 +238,4 @@ type Verdict<'py> = (Option<String>, Option<PyErr>, Option<Object<'py>>, Option<
 fn verdict(py: Python<'_>, check: PoolCheck) -> PyResult<Verdict<'_>> {
     let changed = check.history_changed.map(|time| datetime(py, time)).transpose()?.flatten();
     Ok((check.name, check.ready.err().map(raise), changed, check.notice))
-}
-
-#[pyclass(module = "idwell._native", frozen)]
-#[derive(Debug)]
-pub struct Generator(idwell_pool::Generator);
-
-fn batch(
-    generator: &idwell_pool::Generator,
-    count: &Object,
-) -> PyResult<impl Future<Output = idwell::Result<Vec<u64>>> + use<>> {
-    let count = unsigned(count, "the count", 64)?;
-    if count > MAX_BATCH {
-        return Err(bad_argument(format!("a batch may have {MAX_BATCH} IDs at most")));
-    }
-    let (generator, mut ids) = (generator.clone(), vec![Id64::default(); count as usize]);
-    Ok(async move { generator.fill_async(&mut ids).await.map(|()| ids.into_iter().map(u64::from).collect()) })
-}
-
-#[pymethods]
-impl Generator {
-    fn generate(&self, py: Python<'_>) -> PyResult<u64> {
-        finish(py, self.0.generate_async()).map(u64::from)
-    }
-
-    fn batch(&self, py: Python<'_>, count: &Object) -> PyResult<Vec<u64>> {
-        finish(py, batch(&self.0, count)?)
-    }
-
-    fn begin(&self, count: &Object) -> PyResult<Call> {
-        Ok(Call(Mutex::new(Some(Box::pin(batch(&self.0, count)?)))))
-    }
-
-    fn kind(&self) -> String {
-        self.0.kind().to_string()
-    }
-
-    fn check(&self, py: Python<'_>) -> PyResult<()> {
-        // A forked child's first call waits for the store.
-        py.detach(|| self.0.health().ready).map_err(raise)
-    }
-
-    fn close(&self, py: Python<'_>) -> PyResult<()> {
-        let generator = self.0.clone();
-        blocking(py, move || generator.close())
-    }
-}
-
-/// Closes generators side by side, with one deadline for all.
-#[pyfunction]
-pub fn close_all(py: Python<'_>, generators: Vec<PyRef<'_, Generator>>) -> PyResult<()> {
-    let generators: Vec<_> = generators.iter().map(|generator| generator.0.clone()).collect();
-    blocking(py, move || idwell_pool::Generator::close_all(&generators))
-}
-
-type Pending = Pin<Box<dyn Future<Output = idwell::Result<Vec<u64>>> + Send>>;
-
-/// A batch under way, which an event loop polls. It holds no thread, so a cancelled task leaves nothing behind.
-#[pyclass(module = "idwell._native", frozen)]
-#[allow(missing_debug_implementations)]
-pub struct Call(Mutex<Option<Pending>>);
-
-#[pymethods]
-impl Call {
-    fn poll(&self) -> PyResult<Option<Vec<u64>>> {
-        let slot = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut pending = slot().take().ok_or_else(|| bad_argument("this call has ended"))?;
-        match pending.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(result) => result.map(Some).map_err(raise),
-            Poll::Pending => {
-                *slot() = Some(pending);
-                Ok(None)
-            }
-        }
-    }
 }

@@ -15,8 +15,11 @@ import { currentToken, replaceToken } from "./token.js";
  * @property {[string, string]} [node_range]
  * @property {string} [ends]
  * @property {number} [life_left_s]
- * @property {string} [next_ticket]
- * @property {string} [tickets_left]
+ * @property {{label: string, node: string}[]} [assignments]
+ * @property {string | null} [template]
+ * @property {string | null} [tz]
+ * @property {string | null} [next_ticket]
+ * @property {string | null} [tickets_left]
  * @property {boolean} [strict]
  * @property {boolean} [stopped]
  * @property {string | null} history_changed

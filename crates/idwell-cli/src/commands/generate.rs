@@ -23,6 +23,7 @@ Examples:
   idwell gen v4 -n 10k
   idwell gen snowflake -n 5
   idwell gen instagram --field shard=1341
+  idwell gen pool:receipts --scope acme
   idwell gen v5 --namespace dns --name www.example.com
   idwell gen v7 --at 2024-01-01
   idwell gen snowflake -n 1M --seed 1 --at 2025-01-01 --over 30d
@@ -50,6 +51,9 @@ pub struct Args {
     store: StoreFlags,
     #[command(flatten)]
     leasing: Leasing,
+    /// For a series: whose counter to use, such as a tenant's; it needs no set-up
+    #[arg(long, value_name = "TEXT")]
+    scope: Option<String>,
 }
 
 fn kinds() -> String {
@@ -68,6 +72,13 @@ fn kinds() -> String {
 impl Args {
     pub fn run(self) -> Result {
         let count = self.count.unwrap_or(1);
+        if self.scope.is_some() && !matches!(self.kind, Kind::Pool(_)) {
+            return Err(Error::argument(format!(
+                "--scope is for a pool with a template, not for {}",
+                self.kind
+            ))
+            .into());
+        }
         if let Some(ids) = self.making.seeded(&self.kind, &self.fields, count)? {
             return print_seeded(ids, count);
         }
@@ -117,19 +128,28 @@ impl Args {
             erase();
             close_once_open(&to_close);
         });
-        let generator =
-            opened.insert(self.store.with(|store| store.open_with(&self.kind, &options))?).clone();
+        let generator = opened.insert(self.store.with(|store| store.open_any(&self.kind, &options))?).clone();
         drop(opened);
         super::making::note_spread(&generator.kind(), self.leasing.spread);
 
-        // Each tick's IDs go out before the wait for the next.
-        let streamed = match self.check_leasing_flags(&generator.kind()) {
-            Ok(()) => stream(count, progress, 0, |most, out| generator.write_some(most, b"\n", out)),
-            Err(stray) => Err(stray.into()),
-        };
+        let streamed = self.print_leased(&generator, count, progress);
         interrupt::yield_to_interrupt();
         close(&generator);
         streamed
+    }
+
+    fn print_leased(&self, generator: &Generator, count: u64, progress: Progress) -> Result {
+        self.check_leasing_flags(&generator.kind())?;
+        let Some(series) = generator.series_for(self.scope.as_deref())? else {
+            // Each tick's IDs go out before the wait for the next.
+            return stream(count, progress, 0, |most, out| generator.write_some(most, b"\n", out));
+        };
+        stream(count, progress, 0, |most, out| {
+            let numbers = series.take(self.scope.as_deref(), most as u64)?;
+            let written = numbers.len();
+            numbers.for_each(|number| out.extend(number.bytes().chain(*b"\n")));
+            Ok(written)
+        })
     }
 
     /// A flag that would do nothing is a mistake worth hearing of.

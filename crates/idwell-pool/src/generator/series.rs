@@ -33,7 +33,7 @@ use crate::record::CounterId;
 /// # Ok::<(), idwell_pool::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Series(Generator);
+pub struct Series(pub(crate) Generator);
 
 /// Numbers of one counter that were issued and are not yet text. There is at least one at first.
 #[doc(hidden)]
@@ -45,18 +45,14 @@ pub struct Serials {
 }
 
 impl Generator {
-    /// None unless its pool is a series.
+    /// None unless its pool is a series. A `scope` for any other pool is an error.
     #[doc(hidden)]
-    pub fn series(&self) -> Option<Series> {
-        self.0.setup.calendar.is_some().then(|| Series(self.clone()))
-    }
-
-    /// As [`series`](Self::series), with the error for a caller that has named a scope.
-    #[doc(hidden)]
-    pub fn into_series(self) -> Result<Series> {
-        match self.0.setup.calendar {
-            Some(_) => Ok(Series(self)),
-            None => Err(Calendar::lacking(&self.0.setup.pool)),
+    #[inline]
+    pub fn series_for(&self, scope: Option<&str>) -> Result<Option<Series>> {
+        match (&self.0.setup.calendar, scope) {
+            (Some(_), _) => Ok(Some(Series(self.clone()))),
+            (None, Some(_)) => Err(Calendar::lacking(&self.0.setup.pool)),
+            (None, None) => Ok(None),
         }
     }
 }

@@ -14,6 +14,7 @@ from idwell._errors import (
     StoreError,
     Unavailable,
 )
+from idwell._generators import Generator, Series
 from idwell._native import VERSION as _VERSION
 from idwell._native import (
     Ksuid,
@@ -40,11 +41,12 @@ from idwell._native import (
     uuid8,
     xid,
 )
-from idwell._pools import Connection, Generator, connect
+from idwell._pools import Assignment, Connection, connect
 from idwell._reading import Reading
 
 __version__: str = _VERSION
 __all__ = [
+    "Assignment",
     "Busy",
     "ClockError",
     "Closed",
@@ -61,6 +63,7 @@ __all__ = [
     "ObjectId",
     "PoolCheck",
     "Reading",
+    "Series",
     "StoreError",
     "TypeId",
     "Ulid",

@@ -1,21 +1,34 @@
-"""Stores, and the generators that lease from them."""
+"""Stores, and what can be done with their pools."""
 
-import contextlib
 import logging
 from collections.abc import Mapping
-from datetime import timedelta
-from types import TracebackType
-from typing import final
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from idwell import _native
 from idwell._check import PoolCheck
-from idwell._errors import Error
-from idwell._exit import close_at_exit
+from idwell._generators import Generator, Series
 
 _log = logging.getLogger("idwell")
 
-_SHORTEST_NAP = 0.0005
-_LONGEST_NAP = 0.02
+
+@dataclass(frozen=True)
+class Assignment:
+    """A node that `Connection.assign` gave for good to something that cannot lease one."""
+
+    label: str
+    node: int
+    fields: dict[str, int]
+    """The node number split into the layout's fields."""
+    start: datetime
+    """The earliest time that its owner may put in an ID."""
+
+
+def _logged(outcome: tuple[bool, list[str]]) -> bool:
+    has_changed, notes = outcome
+    for note in notes:
+        _log.warning("%s", note)
+    return has_changed
 
 
 def connect(url: str) -> "Connection":
@@ -43,10 +56,13 @@ class Connection:
         max_drift: float | timedelta | None = None,
         independent: bool = False,
         strict: bool = False,
+        template: str | None = None,
+        tz: str | None = None,
     ) -> bool:
         """Create a pool for a layout or for "ticket". Return False if it was there with the same settings.
 
-        A `strict` ticket pool stops after every failover or restore, until it is advanced.
+        A `strict` ticket pool stops after every failover or restore, until it is advanced. A `template`, such as
+        "INV-{year}-{n:6}", makes a ticket pool a series, whose dates are in the zone `tz`, or in UTC.
         """
         settings = {
             "past": past,
@@ -55,11 +71,53 @@ class Connection:
             "max_drift": max_drift,
             "independent": independent,
             "strict": strict,
+            "template": template,
+            "tz": tz,
         }
-        is_new, notes = self._native.create(name, str(kind), settings)
-        for note in notes:
-            _log.warning("%s", note)
-        return is_new
+        return _logged(self._native.create(name, str(kind), settings))
+
+    def alter(
+        self,
+        name: str,
+        *,
+        node_range: tuple[int, int] | None = None,
+        window: float | timedelta | None = None,
+        max_drift: float | timedelta | None = None,
+        independent: bool = False,
+        strict: bool | None = None,
+    ) -> bool:
+        """Change the settings that are given, while generators run. Return False if the pool had them already."""
+        settings = {
+            "node_range": node_range,
+            "window": window,
+            "max_drift": max_drift,
+            "independent": independent,
+            "strict": strict,
+        }
+        return _logged(self._native.alter(name, settings))
+
+    def retire(self, name: str) -> bool:
+        """End a pool. Its name can be created again, and then starts above it. Return False if it was retired already."""
+        return self._native.retire(name)
+
+    def move(self, name: str, to: "Connection | str", *, independent: bool = False) -> bool:
+        """Retire a pool here, and create it in the store `to` above all that it reserved.
+
+        After a failure, call it again. Return False if the pool was moved there already.
+        """
+        there = to if isinstance(to, Connection) else connect(to)
+        return _logged(self._native.move_to(name, there._native, independent))
+
+    def assign(
+        self, name: str, label: str, *, fields: Mapping[str, int] | None = None, node: int | None = None
+    ) -> Assignment:
+        """Give a node for good to something that cannot lease one. The same label gets the same node again."""
+        number, parts, start = self._native.assign(name, label, dict(fields or {}), node)
+        return Assignment(label, number, dict(parts), start)
+
+    def unassign(self, name: str, label: str) -> bool:
+        """Take a label's node back. Its owner must have stopped. Return False if that was done already."""
+        return self._native.unassign(name, label)
 
     def check(self, name: str) -> PoolCheck:
         """Whether a generator that opened the pool now could issue. It uses up no ID."""
@@ -104,83 +162,6 @@ class Connection:
         settings = {"wait": wait, "spread": spread, "slots": slots, "block": block}
         return Generator(self._native.open(str(name), dict(fields or {}), settings))
 
-
-@final
-class Generator:
-    """Issues a pool's IDs, in rising order. Get one from `Connection.open`.
-
-    In a forked child it leases a slot of its own, and the parent's goes on. The slot is given back by `close`, at
-    the end of a `with` block, when the generator is collected, and at a normal exit.
-    """
-
-    def __init__(self, native: _native.Generator) -> None:
-        self._native = native
-        self._is_closed = False
-        close_at_exit(self)
-
-    def __repr__(self) -> str:
-        return f"<idwell.Generator of {self.kind}>"
-
-    @property
-    def kind(self) -> str:
-        """What it issues: a preset's name, a layout's text, or "ticket"."""
-        return self._native.kind()
-
-    def generate(self) -> int:
-        """The next ID. A wait lets other threads run, and ends in `Unavailable` after `wait`, or at Ctrl-C."""
-        return self._native.generate()
-
-    def batch(self, count: int) -> list[int]:
-        """The next `count` IDs, up to ten million."""
-        return self._native.batch(count)
-
-    async def generate_async(self) -> int:
-        """As `generate`, but a wait suspends the asyncio task."""
-        return (await self.batch_async(1))[0]
-
-    async def batch_async(self, count: int) -> list[int]:
-        """As `batch`, but a wait suspends the asyncio task."""
-        # Imported here, since it takes longer to load than all of idwell.
-        import asyncio
-
-        call, waited = self._native.begin(count), 0.0
-        while (ids := call.poll()) is None:
-            # Short naps suit a wait for the next tick, and longer ones a wait for the store.
-            nap = min(max(waited / 100, _SHORTEST_NAP), _LONGEST_NAP)
-            await asyncio.sleep(nap)
-            waited += nap
-        return ids
-
-    def check(self) -> None:
-        """Raise what keeps an ID from being issued now, if anything does.
-
-        It does no I/O, but in a forked child the first call waits for the child's first try at a reservation.
-        """
-        self._native.check()
-
-    def close(self) -> None:
-        """Stop issuing, and give back what is unused."""
-        for native in self._give_up():
-            native.close()
-
-    def _give_up(self) -> list[_native.Generator]:
-        """The native half, for the caller to close, unless someone has had it already."""
-        was_closed, self._is_closed = self._is_closed, True
-        return [] if was_closed else [self._native]
-
-    def __enter__(self) -> "Generator":
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        if error is None:
-            self.close()
-        else:
-            self.__del__()
-
-    def __del__(self) -> None:
-        # Left to the native half, the release would wait with the GIL held. A slot that is not given back frees by itself.
-        if not self._is_closed:
-            with contextlib.suppress(Error):
-                self.close()
+    def open_series(self, name: str, *, wait: float | timedelta | None = None, block: int | None = None) -> Series:
+        """The series `name`: a ticket pool with a template. Unless `block` is above 1, each call goes to the store."""
+        return Series(self._native.open_series(name, {"wait": wait, "block": block}))

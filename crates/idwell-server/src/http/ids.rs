@@ -33,7 +33,8 @@ pub(super) async fn get(State(service): Shared, request: Request) -> Response {
     let (head, body) = request.into_parts();
     // Some clients send `{}` for nothing. Anything longer was meant, and must not be ignored.
     if body.size_hint().upper().is_none_or(|length| length > 2) {
-        let error = Error::argument("this route takes no body").with_help("put n and field in the query");
+        let error =
+            Error::argument("this route takes no body").with_help("put n, field and scope in the query");
         return answer(&service, Err(error));
     }
     answer(&service, issue(&service, &head.uri, wants_text(&head.headers)).await)
@@ -54,17 +55,19 @@ pub(super) async fn post(service: Shared, request: Request) -> Response {
 }
 
 async fn issue(service: &Arc<Service>, uri: &Uri, as_text: bool) -> Result<Response> {
-    let (mut count, mut fields) = (1, Vec::new());
-    parameters(uri, "n and field", |name, value| {
+    let (mut count, mut fields, mut scope) = (1, Vec::new(), None);
+    parameters(uri, "n, field and scope", |name, value| {
         match name {
             "n" => count = service::count(value)?,
             "field" => fields.push(parse_field(value)?),
+            "scope" => service::set_scope(&mut scope, value)?,
             _ => return Ok(false),
         }
         Ok(true)
     })?;
     let mut source = service.source(&tail(uri, "/v1/ids/"), fields).await?;
-    let mut text = Text { batch: service.issue(&mut source, count).await?, as_text, is_first: true };
+    let mut text =
+        Text { batch: service.issue(&mut source, count, scope.as_deref()).await?, as_text, is_first: true };
     let body = if count <= PIECE {
         text.piece()?.into()
     } else {
@@ -98,12 +101,12 @@ impl Text {
     fn piece(&mut self) -> Result<Vec<u8>> {
         let mut out = Vec::with_capacity(16 + 40 * self.batch.left().min(PIECE));
         if self.as_text {
-            return self.batch.write(PIECE, b"\n", &mut out).map(|()| out);
+            return self.batch.write(PIECE, b"\n", false, &mut out).map(|()| out);
         }
         if std::mem::take(&mut self.is_first) {
             out.extend_from_slice(br#"{"ids":[""#);
         }
-        self.batch.write(PIECE, br#"",""#, &mut out)?;
+        self.batch.write(PIECE, br#"",""#, true, &mut out)?;
         if self.batch.left() == 0 {
             out.truncate(out.len() - 2);
             out.extend_from_slice(b"]}");

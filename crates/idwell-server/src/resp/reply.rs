@@ -6,6 +6,7 @@ use idwell::Id;
 use idwell::internal::words::printable;
 use tokio::io::AsyncWriteExt;
 
+use crate::service::Item;
 use crate::transport::Stream;
 
 /// With this much unsent, nothing more is read or made until the client takes it.
@@ -65,7 +66,11 @@ impl<S: Stream> Replies<S> {
         self.out.extend_from_slice(b"\r\n");
     }
 
-    pub fn id(&mut self, id: Id) {
+    pub fn item(&mut self, item: Item) {
+        let id = match item {
+            Item::Id(id) => id,
+            Item::Serial(text) => return self.bulk(text.as_bytes()),
+        };
         let mut text = std::mem::take(&mut self.scratch);
         text.clear();
         id.write(&mut text);

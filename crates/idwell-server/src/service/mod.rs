@@ -9,6 +9,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use idwell::internal::issuing::IntegerLayout;
 use idwell::internal::values::parse_count;
 use idwell::internal::words::{quoted, rough};
 use idwell::{Error, ErrorKind, Kind, Maker, MakerOptions, Result};
@@ -16,7 +17,7 @@ use idwell_pool::Connection;
 use prometheus_client::metrics::counter::Counter;
 use tokio::sync::Semaphore;
 
-pub(crate) use self::batch::Batch;
+pub(crate) use self::batch::{Batch, Item};
 pub(crate) use self::supplier::Supplier;
 use self::suppliers::Suppliers;
 use crate::Config;
@@ -90,11 +91,32 @@ impl Service {
         }
     }
 
+    /// Whether `name` is a pool whose layout has a field named `field`.
+    pub async fn has_field(&self, name: &str, field: &str) -> Result<bool> {
+        let kind: Kind = name.parse()?;
+        let issued = match self.suppliers.issued_by(&kind) {
+            Some(issued) => issued,
+            None => self.errand(move |store| store.resolve(&kind)).await?,
+        };
+        Ok(IntegerLayout::of(&issued)
+            .is_some_and(|layout| layout.node_fields(0).iter().any(|(own, _)| own == field)))
+    }
+
     /// Issues `count` IDs, or none. A source that was closed meanwhile is replaced.
-    pub async fn issue(self: &Arc<Self>, source: &mut Source, count: usize) -> Result<Batch> {
+    pub async fn issue(
+        self: &Arc<Self>,
+        source: &mut Source,
+        count: usize,
+        scope: Option<&str>,
+    ) -> Result<Batch> {
         let (wait, mut first_loss) = (self.config.options.longest_wait(), None);
         loop {
             let supplier = match source {
+                Source::Free(kind, _) if scope.is_some() => {
+                    return Err(Error::argument(format!(
+                        "a scope is for a pool with a template, not for {kind}"
+                    )));
+                }
                 Source::Free(kind, issued) => {
                     let batch = Batch::made(kind, count)?;
                     issued.inc_by(count as u64);
@@ -102,7 +124,7 @@ impl Service {
                 }
                 Source::Leased(supplier) => supplier,
             };
-            match supplier.issue(count, wait).await {
+            match supplier.issue(count, scope, wait).await {
                 Err(error) if suppliers::is_outdated(&error) => {
                     // Two long batches could otherwise close each other's generator for ever.
                     if first_loss.get_or_insert_with(Instant::now).elapsed() > wait.max(suppliers::LEAST_WAIT)
@@ -151,7 +173,11 @@ impl Service {
 
     /// Fails when no leased ID could be issued. One pool in trouble does not take the server from the others.
     pub async fn readiness(&self) -> Result<()> {
-        match self.suppliers().iter().map(|supplier| supplier.health().ready).reduce(Result::or) {
+        // A pool that was retired is no fault of this server's.
+        let is_gone =
+            |verdict: &Result<()>| verdict.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+        let verdicts = self.suppliers().into_iter().map(|supplier| supplier.health().ready);
+        match verdicts.filter(|verdict| !is_gone(verdict)).reduce(Result::or) {
             // Only callers' own choices can lead here, and they say nothing of the next caller's.
             Some(Err(error))
                 if matches!(error.kind(), ErrorKind::Busy | ErrorKind::Closed)
@@ -160,7 +186,7 @@ impl Service {
                 Ok(())
             }
             Some(verdict) => verdict,
-            None => match self.errand(|store| store.resolve(&Kind::Pool("readyz".into()))).await {
+            None => match self.errand(Connection::ping).await {
                 Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
                 _ => Ok(()),
             },
@@ -181,6 +207,11 @@ impl Service {
     pub async fn close(&self) {
         self.suppliers.close_all().await;
     }
+}
+
+/// Takes a request's scope, of which it may have one.
+pub(crate) fn set_scope(scope: &mut Option<String>, text: &str) -> Result<()> {
+    scope.replace(text.into()).map_or(Ok(()), |_| Err(Error::argument("the scope is given twice")))
 }
 
 pub(crate) fn count(text: &str) -> Result<usize> {
@@ -212,7 +243,9 @@ mod tests {
         let service = Arc::new(Service::new(config));
         let next = async |pool: &str| -> Result<String> {
             let mut source = service.source(pool, Vec::new()).await?;
-            Ok(service.issue(&mut source, 1).await?.next()?.to_string())
+            let mut text = Vec::new();
+            service.issue(&mut source, 1, None).await?.write(1, b"", false, &mut text)?;
+            Ok(String::from_utf8(text).unwrap())
         };
         let tend = async |rounds: usize| {
             for _ in 0..rounds {

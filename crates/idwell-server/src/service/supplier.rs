@@ -1,5 +1,6 @@
 //! A supplier: one generator that a server holds, with its counters.
 
+use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
@@ -7,7 +8,7 @@ use std::time::{Duration, Instant};
 use idwell::internal::issuing::{IntegerForm, IntegerLayout};
 use idwell::internal::words::rough;
 use idwell::{Error, ErrorKind, Kind, Result};
-use idwell_pool::{Connection, Generator, Health, OpenOptions};
+use idwell_pool::{Connection, Generator, Health, OpenOptions, Series};
 use prometheus_client::metrics::counter::Counter;
 
 use super::{Batch, Fields, Service};
@@ -56,9 +57,13 @@ impl Supplier {
         })
     }
 
-    pub async fn issue(&self, count: usize, wait: Duration) -> Result<Batch> {
+    pub async fn issue(&self, count: usize, scope: Option<&str>, wait: Duration) -> Result<Batch> {
         if self.idle_rounds.load(Relaxed) > 0 {
             self.idle_rounds.store(0, Relaxed);
+        }
+        if let Some(series) = self.generator.series_for(scope)? {
+            // Boxed, so that the usual call's future stays small.
+            return Box::pin(self.issue_series(&series, count, scope)).await;
         }
         let first = self.generator.take_async(count as u64).await?;
         let (mut left, mut more, mut start) = (count as u64 - first.count, Vec::new(), None);
@@ -74,6 +79,22 @@ impl Supplier {
         }
         self.issued.inc_by(count as u64);
         Ok(Batch::leased(first, more, count, self.form))
+    }
+
+    /// A part is what was in hand, or else all the rest.
+    async fn issue_series(&self, series: &Series, count: usize, scope: Option<&str>) -> Result<Batch> {
+        let (mut left, mut parts) = (count, VecDeque::new());
+        while left > 0 {
+            let part = series.take_async(scope, left as u64).await?;
+            left -= part.len();
+            parts.push_back(part);
+        }
+        self.issued.inc_by(count as u64);
+        Ok(Batch::series(parts, count))
+    }
+
+    pub fn is_series(&self) -> bool {
+        matches!(self.generator.series_for(None), Ok(Some(_)))
     }
 
     /// It also brings the count of waits up to date.
@@ -125,8 +146,8 @@ fn may_close(is_pinned: bool, health: &Health, is_dispensable: bool) -> bool {
 
 /// `--slots` is for all pools alike, so one that has too few for it gets a single slot.
 fn open_generator(store: &Connection, kind: &Kind, options: OpenOptions) -> Result<Generator> {
-    match store.open_with(kind, &options) {
-        Err(error) if error.kind() == ErrorKind::InvalidArgument => store.open_with(kind, &options.slots(1)),
+    match store.open_any(kind, &options) {
+        Err(error) if error.kind() == ErrorKind::InvalidArgument => store.open_any(kind, &options.slots(1)),
         opened => opened,
     }
 }

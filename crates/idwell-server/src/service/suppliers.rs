@@ -193,6 +193,11 @@ impl Suppliers {
         Ok((held.len() as u64 >= most).then(|| Arc::clone(oldest)))
     }
 
+    /// What the pool `kind` issues, if a generator of it is open.
+    pub fn issued_by(&self, kind: &Kind) -> Option<Kind> {
+        Some(lock(&self.open).get(kind)?.first()?.generator.kind())
+    }
+
     pub fn all(&self) -> Vec<Arc<Supplier>> {
         lock(&self.open).values().flatten().cloned().collect()
     }

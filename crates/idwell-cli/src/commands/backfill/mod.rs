@@ -24,7 +24,7 @@ const EXAMPLES: &str = "\
 Examples:
   idwell backfill users.csv --key id --time created_at --to v7 --salt users
   idwell backfill users.csv --key id --time created_at --to v7 --sql postgres --table users --fk orders.user_id
-  idwell backfill orders.csv --key id --time created_at --to pool:orders --field worker=31";
+  idwell backfill orders.csv --key id --time created_at --to pool:orders --field datacenter=31 --field worker=31";
 
 /// Give a table's rows new IDs that carry their creation times
 ///

@@ -1,6 +1,7 @@
 //! `idwell pool`
 
 mod display;
+mod lifecycle;
 mod recovery;
 
 use std::ops::RangeInclusive;
@@ -9,6 +10,7 @@ use std::time::Duration;
 use idwell::{Id64, Kind};
 use idwell_pool::PoolOptions;
 
+use self::lifecycle::Change;
 use self::recovery::{Advance, Check};
 use crate::args::{self, Parsed};
 use crate::failure::{self, Failure, Result, Status};
@@ -20,9 +22,10 @@ Examples:
   idwell pool create orders twitter
   idwell gen pool:orders -n 5
   idwell pool create invoices ticket --past 999
+  idwell pool create receipts ticket --template 'R-{year}-{n:6}' --tz Asia/Seoul
   idwell pool show orders";
 
-/// Create and look at pools: the named ID spaces in a store
+/// Create, look at and change pools: the named ID spaces in a store
 ///
 /// A pool keeps its layout and limits in the store, so the processes that share it cannot disagree, and no two of
 /// its IDs are ever equal.
@@ -42,7 +45,8 @@ pub struct Args {
 enum Action {
     /// Create a pool, and the store's file or table if need be
     ///
-    /// Creating the same pool again is fine. With other settings it is an error.
+    /// Creating the same pool again is fine. With other settings it is an error. A name that was retired can be
+    /// created again, and starts above all that it reserved.
     #[command(after_help = EXAMPLES)]
     Create(Create),
     /// List the pools
@@ -62,6 +66,8 @@ enum Action {
     /// A Snowflake pool skips every tick that a lost reservation could cover. New Snowflakes are then refused for its
     /// window plus twice its drift: about 50s with the default settings. Tickets need --skip or --past.
     Advance(Advance),
+    #[command(flatten)]
+    Change(Change),
 }
 
 #[derive(Debug, clap::Args)]
@@ -90,6 +96,14 @@ struct Create {
     /// For tickets: stop after every failover or restore, until the pool is advanced
     #[arg(long)]
     strict: bool,
+    /// For tickets: make a series, whose numbers look like this and count for each scope and period
+    ///
+    /// It has text, one {n:WIDTH} or the same without :WIDTH, and any of {year}, {yy}, {month}, {day} and {scope}.
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    template: Option<String>,
+    /// The zone of the template's dates, such as Asia/Seoul or +09:00 [default: UTC]
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true, requires = "template")]
+    tz: Option<String>,
 }
 
 fn name(text: &str) -> Parsed<String> {
@@ -108,6 +122,8 @@ impl Create {
         let options = PoolOptions::new().independent(self.independent).strict(self.strict);
         let options = self.past.map(u64::from).into_iter().fold(options, PoolOptions::past);
         let options = self.node_range.clone().into_iter().fold(options, PoolOptions::node_range);
+        let options = self.template.iter().fold(options, PoolOptions::template);
+        let options = self.tz.iter().fold(options, PoolOptions::time_zone);
         let options = self.window.into_iter().fold(options, PoolOptions::window);
         self.max_drift.into_iter().fold(options, PoolOptions::max_drift)
     }
@@ -119,6 +135,7 @@ impl Args {
             Action::List => return self.list(),
             Action::Check(check) => return check.run(&self.store.connect()?, self.json),
             Action::Advance(advance) => return advance.run(&self.store.connect()?, self.json),
+            Action::Change(change) => return change.run(&self.store.connect()?, self.json),
             Action::Show { name } => self.store.connect()?.pool(name)?,
             Action::Create(create) => self.store.with(|store| {
                 if !store.create_noting(&create.name, &create.kind, &create.options(), failure::note)? {
@@ -132,7 +149,7 @@ impl Args {
                 store.pool(&create.name)
             })?,
         };
-        if self.json { output::show_json(&pool) } else { output::show(&display::card(&pool)) }
+        display::show(&pool, self.json)
     }
 
     fn list(&self) -> Result {

@@ -67,7 +67,7 @@ pub struct Advance {
     /// Reserve only above this ID from now on
     #[arg(long, value_name = "ID", value_parser = args::parsed::<Id64>)]
     past: Option<Id64>,
-    /// Move each ticket pool on by N, such as 1M; 0 lets a stopped pool go on from where it is
+    /// Move each ticket pool, and each counter of a series, on by N, such as 1M; 0 lets a stopped pool go on from where it is
     #[arg(long, value_name = "N", value_parser = args::count)]
     skip: Option<u64>,
 }

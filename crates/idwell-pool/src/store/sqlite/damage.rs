@@ -62,12 +62,11 @@ impl PageCheck {
         if self.good_until.get().is_some_and(|until| start < until) {
             return Ok(());
         }
-        let query = "SELECT quick_check, page_count FROM pragma_quick_check(1), pragma_page_count";
-        let (verdict, pages): (String, u32) =
-            db.query_row(query, [], |row| row.try_into()).map_err(explain)?;
+        let verdict: String = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).map_err(explain)?;
         if verdict != "ok" {
             return Err(corrupt());
         }
+        let pages: u32 = db.query_row("PRAGMA page_count", [], |row| row.get(0)).map_err(explain)?;
         self.good_until.set((pages > Self::ALWAYS_PAGES).then(|| start + Self::SHARE * start.elapsed()));
         Ok(())
     }

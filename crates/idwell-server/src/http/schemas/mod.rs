@@ -28,6 +28,8 @@ pub(super) struct IdsParameters {
     n: Option<u32>,
     /// A node field to pin, as `NAME=VALUE`.
     field: Option<Vec<String>>,
+    /// For a series: whose counter to use, such as a tenant's. Plain text of 1 to 64 bytes.
+    scope: Option<String>,
 }
 
 #[derive(IntoParams)]
@@ -122,7 +124,7 @@ pub(super) struct Pools {
     unreadable: Vec<String>,
 }
 
-/// A Snowflake pool has the members from `layout` to `life_left_s`, and a ticket pool those from `next_ticket` to
+/// A Snowflake pool has the members from `layout` to `assignments`, and a ticket pool those from `template` to
 /// `stopped`.
 #[derive(ToSchema)]
 struct Pool {
@@ -137,6 +139,11 @@ struct Pool {
     first_floor: Option<String>,
     ends: Option<String>,
     life_left_s: Option<u64>,
+    assignments: Option<Vec<Assignment>>,
+    /// Null unless it is a series.
+    template: Option<String>,
+    tz: Option<String>,
+    /// Null for a series.
     next_ticket: Option<String>,
     tickets_left: Option<String>,
     /// Whether every change of the store's history stops it.
@@ -160,6 +167,15 @@ struct Slot {
     pid: u32,
     until: String,
     time_left_ms: u64,
+}
+
+#[derive(ToSchema)]
+struct Assignment {
+    label: String,
+    node: String,
+    fields: BTreeMap<String, String>,
+    /// The earliest time that its owner may put in an ID.
+    start: String,
 }
 
 /// A run of an ID's bits.
