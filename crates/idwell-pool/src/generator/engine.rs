@@ -11,7 +11,7 @@ use idwell::internal::issuing::{
 use idwell::internal::words::rough;
 use idwell::{Error, ErrorKind, Result};
 
-use super::keeper::Keeper;
+use super::keeper::{CLOSE_WAIT, Keeper};
 use super::signal::{Signal, Wait};
 use super::work::Work;
 use super::{Crew, roll_call};
@@ -24,7 +24,6 @@ use crate::protocol::tickets::Tickets;
 use crate::record::{CounterId, Pool};
 use crate::{OpenOptions, lock};
 
-const CLOSE_WAIT: Duration = Duration::from_secs(5);
 /// The longest wait for a first turn. One that meets a silent store ends much sooner, at its first request.
 const FIRST_TURN: Duration = Duration::from_secs(10);
 /// A wait for the next tick that is this short is part of issuing, and is taken whatever the caller's limit.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use idwell::internal::process::random_u64;
 use idwell::{Error, ErrorKind, Result};
 
+use super::agenda::{Entry, Need, Rest};
 use super::relay::{Mailbox, Relay};
 use super::rota::Rota;
 use super::signal::Signal;
@@ -14,6 +15,8 @@ use crate::live::Live;
 use crate::lock;
 use crate::protocol::{Keep, RETRY, Report};
 
+/// How long a close waits for its releases, and so how long they are tried.
+pub(super) const CLOSE_WAIT: Duration = Duration::from_secs(5);
 /// The longest pause between tries that nobody asks for. A witness must look at the store more often than every 10 s.
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 
@@ -29,6 +32,8 @@ pub(super) struct Status {
     pub is_wanted: bool,
     pub is_stopped: bool,
     is_running: bool,
+    /// When it was told to release.
+    stopped_at: Option<Instant>,
 }
 
 /// The part that callers see.
@@ -46,16 +51,7 @@ pub(super) struct Duty {
     pool: String,
     /// How many turns in a row have failed.
     failures: u32,
-}
-
-/// When a duty's next turn is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Rest {
-    /// Until then no caller can bring it forward.
-    pub least: Duration,
-    pub most: Duration,
-    /// How much later still it could be, with no harm done.
-    pub slack: Duration,
+    has_tried_to_release: bool,
 }
 
 impl Keeper {
@@ -82,8 +78,14 @@ impl Keeper {
         }
         let relay = Relay::new(host);
         let mailbox = Arc::clone(&relay.mailbox);
-        let duty =
-            Duty { keeper: Arc::clone(self), mailbox, work: work(relay), pool: pool.into(), failures: 0 };
+        let duty = Duty {
+            keeper: Arc::clone(self),
+            mailbox,
+            work: work(relay),
+            pool: pool.into(),
+            failures: 0,
+            has_tried_to_release: false,
+        };
         self.rota.enrol(host, Box::new(duty)).inspect_err(|_| {
             let mut status = self.status();
             (status.is_running, status.released) = (false, status.is_stopped.then_some(Ok(())));
@@ -104,6 +106,7 @@ impl Keeper {
             if std::mem::replace(&mut status.is_stopped, true) {
                 return;
             }
+            status.stopped_at = Some(Instant::now());
             if !status.is_running {
                 status.released = Some(Ok(()));
             }
@@ -124,13 +127,11 @@ impl Keeper {
 }
 
 impl Duty {
-    /// Takes a turn, or releases if the keeper was stopped. Returns itself unless it has released.
+    /// Takes a turn, or releases if the keeper was stopped. Returns itself unless it is done with releasing.
     pub async fn perform(mut self: Box<Self>) -> Option<(Box<Self>, Rest)> {
-        if self.keeper.status().is_stopped {
-            let released = self.work.release().await;
-            self.keeper.status().released = Some(released);
-            self.keeper.signal.raise();
-            return None;
+        let stopped_at = self.keeper.status().stopped_at;
+        if let Some(stopped_at) = stopped_at {
+            return self.release(stopped_at + CLOSE_WAIT).await.map(|rest| (self, rest));
         }
         let outcome = self.work.turn().await;
         let last_fault = {
@@ -155,13 +156,50 @@ impl Duty {
         self.failures = if outcome.is_ok() { 0 } else { self.failures.saturating_add(1) };
         let rest = match outcome {
             Ok(most) => Rest { least: Duration::ZERO, most, slack: self.work.slack(most) },
-            // The jitter keeps a fleet that failed together from coming back in step.
-            Err(fault) => {
-                Rest::after(&fault, self.failures, RETRY - Duration::from_micros(random_u64() % 50_000))
-            }
+            Err(fault) => Rest::after(&fault, self.failures, retry()),
         };
         Some((self, rest))
     }
+
+    /// Returns the rest before another try, if this one fails and there is hope and time for one.
+    async fn release(&mut self, deadline: Instant) -> Option<Rest> {
+        self.has_tried_to_release = true;
+        let (released, pause) = (self.work.release().await, retry());
+        let may_pass =
+            |fault: &Error| matches!(fault.kind(), ErrorKind::Store | ErrorKind::Busy) && !fault.is_lasting();
+        // The last try ends before the caller stops waiting, so that the caller hears the cause.
+        if released.as_ref().is_err_and(may_pass) && Instant::now() + pause + RETRY < deadline {
+            return Some(Rest { least: pause, most: pause, slack: Duration::ZERO });
+        }
+        self.keeper.status().released = Some(released);
+        self.keeper.signal.raise();
+        None
+    }
+}
+
+impl Entry for Box<Duty> {
+    fn id(&self) -> usize {
+        self.keeper.id()
+    }
+
+    fn need(&self) -> Need {
+        let status = self.keeper.status();
+        if self.has_tried_to_release {
+            // Nothing may cut the pause before its next try short.
+            Need::Routine
+        } else if status.is_stopped {
+            Need::Release
+        } else if status.is_wanted {
+            Need::Caller
+        } else {
+            Need::Routine
+        }
+    }
+}
+
+/// The pause after a failure. The jitter keeps a fleet that failed together from coming back in step.
+fn retry() -> Duration {
+    RETRY - Duration::from_micros(random_u64() % 50_000)
 }
 
 impl Rest {

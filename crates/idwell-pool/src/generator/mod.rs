@@ -1,6 +1,8 @@
 //! The generator: what callers hold, and how their calls wait.
 
+mod agenda;
 mod engine;
+mod extra;
 mod health;
 mod keeper;
 mod lane;
@@ -10,6 +12,7 @@ mod rota;
 mod series;
 mod signal;
 mod timer;
+mod trip;
 mod work;
 
 use std::fmt;
@@ -188,7 +191,7 @@ impl Generator {
 
     /// Stops issuing, for every clone, and gives back what is unused. Calls that are waiting end at once.
     ///
-    /// It blocks for a store trip or two, and 5 s at most.
+    /// It blocks for a store trip or two. If the store fails, it tries again for 5 s at most.
     ///
     /// # Errors
     /// [`Store`](crate::ErrorKind::Store) if nothing could be given back. The generator is closed all the same, and

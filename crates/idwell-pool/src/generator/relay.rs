@@ -32,6 +32,8 @@ pub(super) enum Reply {
 pub(super) struct Mailbox {
     pub request: Option<Request>,
     pub reply: Option<Result<Reply>>,
+    /// Whether to ask if its row is locked before a swap is sent. It lasts from one turn to the next.
+    pub may_be_locked: bool,
 }
 
 #[derive(Clone)]

@@ -256,7 +256,7 @@ impl<H: Host> Keep for Lease<H> {
         // Seal before reading the last tick: a thread still issuing could pass the tick that we hand back.
         self.gate.seal();
         let unused = self.gate.close() + 1;
-        let Some(span) = self.held.take().or_else(|| self.unacknowledged.first().cloned()) else {
+        let Some(span) = self.held.clone().or_else(|| self.unacknowledged.first().cloned()) else {
             return Ok(());
         };
         let released = Slot::new(span.overwritten.max(span.start.max(unused) as u64), None);

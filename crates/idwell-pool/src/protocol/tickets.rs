@@ -224,12 +224,18 @@ impl<H: Host> Keep for Tickets<H> {
 
     async fn release(&mut self) -> Result<()> {
         let unissued = self.stock.seal().filter(|unissued| !unissued.is_empty());
-        let Some(last) = self.acknowledged.take() else { return Ok(()) };
+        let Some(last) = self.acknowledged.clone() else { return Ok(()) };
         // Give-backs, ours and then others', can rightly bring the end down to what was issued.
         let issued = if self.stock.is_made_to_order() { last.end } else { self.stock.issued_below() };
         self.host.memory().keep(&self.pool.name, self.reached.lowered_to(issued));
         let mut outcome = Ok(());
-        if let Some(unissued) = unissued {
+        if unissued.is_some() {
+            // A read can be tried again, so it is the one to find out whether the store is there.
+            outcome = self.host.get(crate::record::slot_key(&self.pool.name, 0)).await.map(drop);
+        }
+        if let Some(unissued) = unissued.filter(|_| outcome.is_ok()) {
+            // Sent once at most: a failover could undo it, and a second would then give back what another has issued.
+            self.acknowledged = None;
             // From exactly the last acknowledged value: any other means that some later block stands above ours.
             match swap_slot(&self.host, &self.pool, 0, &last, &Slot::new(unissued.start, None)).await {
                 Ok(true) => {
@@ -238,7 +244,9 @@ impl<H: Host> Keep for Tickets<H> {
                 }
                 Ok(false) => {}
                 // It may have happened all the same.
-                Err(error) => (self.reached, outcome) = (self.reached.lowered_to(issued), Err(error)),
+                Err(error) => {
+                    (self.reached, outcome) = (self.reached.lowered_to(issued), Err(error.lasting()))
+                }
             }
         }
         // The process may be about to end, and what it knows with it. A failover may be just why the swap failed.

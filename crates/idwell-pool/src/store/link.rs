@@ -2,6 +2,8 @@
 //!
 //! Database clients block, and some panic inside an async runtime, so none ever runs on a caller's thread.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -23,11 +25,17 @@ pub(crate) struct Link {
     pub address: Address,
     /// A forked child leaks the parent's, and with it the parent's sockets, and starts a thread of its own.
     jobs: ForkLocal<Mutex<Option<Sender<Job>>>>,
+    has_failed: AtomicBool,
 }
 
 impl Link {
     pub fn new(address: Address) -> Self {
-        Self { address, jobs: ForkLocal::new() }
+        Self { address, jobs: ForkLocal::new(), has_failed: AtomicBool::new(false) }
+    }
+
+    /// Whether the last call met a fault of the store's.
+    pub fn has_failed(&self) -> bool {
+        self.has_failed.load(Relaxed)
     }
 
     /// Runs `work` on the store's thread, and waits for it no longer than `timeout`.
@@ -45,7 +53,9 @@ impl Link {
             }
         }))?;
         let silent = |_| Err(Error::new(ErrorKind::Store, format!("no answer within {}", rough(timeout))));
-        replied.recv_timeout(timeout + GRACE).unwrap_or_else(silent).map_err(|error| self.at_store(error))
+        let outcome = replied.recv_timeout(timeout + GRACE).unwrap_or_else(silent);
+        self.has_failed.store(outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Store), Relaxed);
+        outcome.map_err(|error| self.at_store(error))
     }
 
     pub fn at_store(&self, error: Error) -> Error {

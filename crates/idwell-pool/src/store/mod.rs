@@ -78,6 +78,11 @@ pub(crate) trait Store {
         swaps.iter().map(|Swap { key, old, new }| self.swap(key, old.as_deref(), new, deadline)).collect()
     }
 
+    /// Those of `keys` whose rows another transaction has locked, as far as the store can tell. It waits for no lock.
+    fn locked(&mut self, _keys: &[String], _deadline: Instant) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// The store's clock and history, if it is a server.
     fn now(&mut self, deadline: Instant) -> Result<Option<StoreTime>>;
 }

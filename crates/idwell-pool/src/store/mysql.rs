@@ -206,8 +206,7 @@ impl Store for MySql {
     }
 
     fn get_many(&mut self, keys: &[String], deadline: Instant) -> Result<Vec<Result<Option<String>>>> {
-        let wanted = keys.iter().map(|key| hex(key)).collect::<Vec<_>>().join(", ");
-        let rows = self.select(&format!("`key` IN ({wanted})"), deadline)?.unwrap_or_default();
+        let rows = self.select(&is_one_of(keys), deadline)?.unwrap_or_default();
         let value_of = |key: &String| {
             rows.iter().find(|(found, _)| found == key.as_bytes()).map(|(_, value)| text(key, value.clone()))
         };
@@ -223,6 +222,23 @@ impl Store for MySql {
     fn swap(&mut self, key: &str, old: Option<&str>, new: &str, deadline: Instant) -> Result<bool> {
         let (swap, is_lossless) = (Swap { key, old, new }, self.settings.is_lossless);
         self.once(deadline, async |session| swap.commit(session, is_lossless).await)
+    }
+
+    fn locked(&mut self, keys: &[String], deadline: Instant) -> Result<Vec<String>> {
+        let query = format!("SELECT `key` FROM idwell WHERE {}", is_one_of(keys));
+        self.read(deadline, async |MySqlSession { db, .. }| {
+            let keys_in = |rows: Vec<Row>| {
+                rows.into_iter().map(|row| decode(Some(row))).collect::<Result<Vec<Vec<u8>>>>()
+            };
+            let free = match db.query(format!("{query} FOR UPDATE SKIP LOCKED")).await {
+                // MySQL before 8.0 and MariaDB before 10.6 cannot tell, nor can a user who may not write.
+                Err(cause) if code(&cause).is_some() => return Ok(Vec::new()),
+                rows => keys_in(rows.map_err(|cause| explain(&cause, db.opts()))?)?,
+            };
+            let present = keys_in(db.query(&query).await.map_err(|cause| explain(&cause, db.opts()))?)?;
+            let is_in = |rows: &[Vec<u8>], key: &str| rows.iter().any(|row| row == key.as_bytes());
+            Ok(keys.iter().filter(|key| is_in(&present, key) && !is_in(&free, key)).cloned().collect())
+        })
     }
 
     fn now(&mut self, deadline: Instant) -> Result<Option<StoreTime>> {
@@ -248,6 +264,10 @@ async fn one_row<T: FromRow>(db: &mut Conn, query: &str) -> Result<T> {
 /// The client's own conversions panic on a row of another shape.
 fn decode<T: FromRow>(row: Option<Row>) -> Result<T> {
     row.and_then(|row| T::from_row_opt(row).ok()).ok_or_else(|| failed("the server's answer makes no sense"))
+}
+
+fn is_one_of(keys: &[String]) -> String {
+    format!("`key` IN ({})", keys.iter().map(|key| hex(key)).collect::<Vec<_>>().join(", "))
 }
 
 fn hex(text: &str) -> String {

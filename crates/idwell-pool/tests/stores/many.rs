@@ -1,10 +1,11 @@
 //! Hundreds of generators on one connection.
 
 use std::collections::HashSet;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use idwell_pool::{Connection, ErrorKind, Generator, Kind, Layout, OpenOptions, PoolOptions, connect};
-use idwell_testkit::{Etcd, MariaDb, PATIENCE, Postgres, Proxy, Server, wait_until};
+use idwell_testkit::{DATABASE, Etcd, MariaDb, PATIENCE, Postgres, Proxy, Server, USER, wait_until};
 
 const COUNT: usize = 200;
 
@@ -65,7 +66,7 @@ fn on_etcd() {
 fn they_share_a_few_connections_and_all_come_back_after_a_silence() {
     let server = Postgres::start();
     let proxy = Proxy::to(server.port());
-    let url = server.url().replace(&format!(":{}/", server.port()), &format!(":{}/", proxy.port()));
+    let url = server.url_at(&[proxy.port()]);
     let (generators, mut ids) = (open(&connect(&url).unwrap(), Duration::from_secs(6)), HashSet::new());
     assert!(proxy.connections() <= 1 + COUNT / 64, "{}", proxy.connections());
 
@@ -83,9 +84,138 @@ fn they_share_a_few_connections_and_all_come_back_after_a_silence() {
 }
 
 #[test]
+fn releases_that_find_the_store_away_are_tried_again() {
+    let server = Postgres::start();
+    let proxy = Proxy::to(server.port());
+    let store = connect(&server.url_at(&[proxy.port()])).unwrap();
+    let generators = open(&store, Duration::from_secs(600));
+    issue(&generators, &mut HashSet::new());
+
+    proxy.cut();
+    let before = proxy.connections();
+    std::thread::scope(|scope| {
+        let closing = scope.spawn(|| Generator::close_all(&generators));
+        wait_until("releases have failed", || closing.is_finished() || proxy.connections() > before + 3);
+        proxy.heal();
+        closing.join().unwrap().unwrap();
+    });
+    assert_eq!(store.pool("flakes").unwrap().slots.len(), 0);
+    assert_eq!(store.pool("tickets").unwrap().next_ticket, Some(2));
+}
+
+fn allow_connections(server: &Postgres, limit: usize) {
+    server.sql(&format!("ALTER ROLE {USER} CONNECTION LIMIT {limit}"));
+}
+
+/// The server's processes that serve idwell, the oldest first.
+fn backends(server: &Postgres) -> Vec<String> {
+    let sql = format!("SELECT pid FROM pg_stat_activity WHERE usename = '{USER}' ORDER BY backend_start");
+    server.sql(&sql).lines().map(String::from).collect()
+}
+
+fn end_backend(server: &Postgres, pid: &str) {
+    server.sql(&format!("SELECT pg_terminate_backend({pid})"));
+    wait_until("the backend has ended", || !backends(server).iter().any(|other| other == pid));
+}
+
+#[test]
 fn a_server_that_allows_one_connection_serves_them_all_on_it() {
     let server = Postgres::start();
-    let user = server.url().split(['/', ':', '@']).nth(3).unwrap().to_owned();
-    server.sql(&format!("ALTER ROLE {user} CONNECTION LIMIT 1"));
+    allow_connections(&server, 1);
     renew_and_give_back(&server.url());
+}
+
+#[test]
+fn an_extra_lane_leaves_the_only_connection_to_the_callers() {
+    let server = Postgres::start();
+    allow_connections(&server, 1);
+    let store = connect(&server.url()).unwrap();
+    let generators = open(&store, Duration::from_secs(600));
+    // No renewal is due, so the extra lanes are the first to want a connection.
+    generators[COUNT].close().unwrap();
+    end_backend(&server, &backends(&server)[0]);
+    wait_until("there is a connection again", || !backends(&server).is_empty());
+    wait_until("a call works", || store.pool("flakes").is_ok());
+    Generator::close_all(&generators).unwrap();
+}
+
+#[test]
+fn extra_lanes_give_their_connections_up_when_the_callers_have_none() {
+    let server = Postgres::start();
+    let store = connect(&server.url()).unwrap();
+    let generators = open(&store, Duration::from_secs(600));
+    wait_until("every lane is connected", || backends(&server).len() == 1 + COUNT / 64);
+    allow_connections(&server, 2);
+    end_backend(&server, &backends(&server)[0]);
+    wait_until("a call works", || store.pool("flakes").is_ok());
+    Generator::close_all(&generators).unwrap();
+}
+
+const LOCK: &str = "BEGIN; SELECT value FROM idwell WHERE idwell.key LIKE 'slot/locked/%' FOR UPDATE";
+
+/// `locker` runs [`LOCK`] and then sleeps, until `unlock`.
+fn renew_beside_locked_rows(url: &str, locker: &mut Command, unlock: impl FnOnce()) {
+    let store = connect(url).unwrap();
+    let [healthy, locked] = ["healthy", "locked"].map(|name| {
+        let options = PoolOptions::new().window(Duration::from_secs(6)).independent(true);
+        store.create(name, &Layout::TWITTER.into(), &options).unwrap();
+        (0..25).map(|_| store.open(name).unwrap()).collect::<Vec<_>>()
+    });
+    let mut locker = locker.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let faults =
+        |generators: &[Generator]| Vec::from_iter(generators.iter().filter_map(|one| one.health().fault));
+    let undisturbed_until = |what, is_done: &dyn Fn() -> bool| {
+        wait_until(what, || {
+            assert_eq!(faults(&healthy).first().map(ToString::to_string), None);
+            is_done()
+        });
+    };
+    undisturbed_until("each locked row has been met", &|| {
+        faults(&locked).iter().filter(|fault| fault.to_string().contains("keeps")).count() == locked.len()
+    });
+    let ends = || store.pool("healthy").unwrap().slots.into_iter().map(|slot| slot.until);
+    let last = ends().max().unwrap();
+    undisturbed_until("the rest are renewed", &|| ends().filter(|&end| end > last).count() == healthy.len());
+
+    unlock();
+    locker.wait().unwrap();
+    undisturbed_until("all reserve again", &|| faults(&locked).is_empty());
+}
+
+#[test]
+fn locked_rows_on_postgres_cost_only_their_own_generators() {
+    let server = Postgres::start();
+    let mut locker = server.psql(DATABASE);
+    renew_beside_locked_rows(
+        &server.url(),
+        locker.args(["-c", &format!("{LOCK}; SELECT pg_sleep(600)")]),
+        || {
+            server.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'");
+        },
+    );
+}
+
+#[test]
+fn locked_rows_on_mariadb_cost_only_their_own_generators() {
+    let server = MariaDb::start();
+    let mut locker = server.shell(&format!("USE {DATABASE}; {LOCK}; DO SLEEP(600)"));
+    renew_beside_locked_rows(&server.url(), &mut locker, || {
+        let id = server.sql("SELECT id FROM information_schema.processlist WHERE info LIKE 'DO SLEEP%'");
+        server.sql(&format!("KILL {id}"));
+    });
+}
+
+#[test]
+fn writes_that_the_server_refuses_cost_only_their_own_generators() {
+    let server = Postgres::start();
+    let store = connect(&server.url()).unwrap();
+    let generators = open(&store, Duration::from_secs(6));
+    let is_refused = |one: &&Generator| one.health().spans.iter().any(|span| span.node < 100);
+    let (refused, healthy): (Vec<_>, Vec<_>) = generators.iter().partition(is_refused);
+    server.sql("ALTER TABLE idwell ADD CHECK (key !~ '^slot/flakes/..?$') NOT VALID");
+    wait_until("each has been refused", || {
+        assert!(healthy.iter().all(|one| one.health().fault.is_none()));
+        refused.iter().all(|one| one.health().fault.is_some())
+    });
+    Generator::close_all(&generators).ok();
 }

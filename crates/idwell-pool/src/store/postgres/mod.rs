@@ -77,7 +77,9 @@ impl Postgres {
         let answer = runtime.run(deadline, async { Ok(live.query(&sql).await) });
         match &answer {
             Ok(Ok(_)) => *session = Some(live),
-            Ok(Err(cause)) if is_withheld(cause) => *session = Some(live),
+            Ok(Err(cause)) if is_withheld(cause) || cause.code() == Some(&SqlState::LOCK_NOT_AVAILABLE) => {
+                *session = Some(live)
+            }
             _ => *host += 1,
         }
         answer
@@ -124,6 +126,10 @@ impl Postgres {
     }
 }
 
+fn is_one_of(keys: &[String]) -> String {
+    format!(r#"key COLLATE "C" IN ({})"#, keys.iter().map(|key| quote(key)).collect::<Vec<_>>().join(", "))
+}
+
 fn is_unprepared(cause: &tokio_postgres::Error) -> bool {
     cause.code() == Some(&SqlState::UNDEFINED_TABLE)
 }
@@ -163,9 +169,7 @@ impl Store for Postgres {
     }
 
     fn get_many(&mut self, keys: &[String], deadline: Instant) -> Result<Vec<Result<Option<String>>>> {
-        let wanted = keys.iter().map(|key| quote(key)).collect::<Vec<_>>().join(", ");
-        let sql =
-            format!(r#"SELECT key, value FROM {} WHERE key COLLATE "C" IN ({wanted})"#, self.settings.table);
+        let sql = format!("SELECT key, value FROM {} WHERE {}", self.settings.table, is_one_of(keys));
         let rows = self.read(&sql, deadline)?;
         let value_of = |key| rows.iter().find(|row| row.first() == Some(key)).and_then(|row| row.get(1));
         Ok(keys.iter().map(|key| Ok(value_of(key).cloned())).collect())
@@ -196,6 +200,19 @@ impl Store for Postgres {
         };
         let answer = self.send(WRITE, &sql, deadline)?;
         Ok(self.acknowledged(answer)? == 1)
+    }
+
+    fn locked(&mut self, keys: &[String], deadline: Instant) -> Result<Vec<String>> {
+        let rows = format!("SELECT key FROM {} WHERE {}", self.settings.table, is_one_of(keys));
+        // To lock the free rows is a write, whose commit would otherwise keep them locked until a standby answers.
+        let sql = format!(
+            "SET LOCAL synchronous_commit = off; {rows} AND key NOT IN ({rows} FOR NO KEY UPDATE SKIP LOCKED)"
+        );
+        match self.ask(&sql, deadline)? {
+            Ok(reply) => Ok(reply.rows.concat()),
+            Err(cause) if is_withheld(&cause) => Ok(Vec::new()),
+            Err(cause) => Err(explain(&cause, &self.settings)),
+        }
     }
 
     fn now(&mut self, deadline: Instant) -> Result<Option<StoreTime>> {
