@@ -128,6 +128,11 @@ impl Supplier {
         rounds >= IDLE_ROUNDS && may_close(self.is_pinned(), &self.health(), rounds >= LONG_IDLE_ROUNDS)
     }
 
+    /// How many rounds of tending it has gone unused.
+    pub(super) fn idle_rounds(&self) -> u32 {
+        self.idle_rounds.load(Relaxed)
+    }
+
     /// Whether it may be closed for the sake of another pool's.
     pub(super) fn can_make_room(&self) -> bool {
         self.idle_rounds.load(Relaxed) >= IDLE_ROUNDS && may_close(self.is_pinned(), &self.health(), true)

@@ -3,6 +3,7 @@
 //! Each holds slots, so a server keeps only so many for a pool, and closes the least used to make room. It does so
 //! only once the new one can issue, or else one request in an outage would throw away a reservation that still works.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -27,10 +28,12 @@ pub(super) const LEAST_WAIT: Duration = Duration::from_secs(1);
 /// How long a stop waits in all. The releases take 5 s at most.
 const CLOSING_TIME: Duration = Duration::from_secs(6);
 
+/// For each pool, from the least recently asked for.
+type Open = HashMap<Kind, Vec<Arc<Supplier>>>;
+
 #[derive(Default)]
 pub(super) struct Suppliers {
-    /// For each pool, from the least recently asked for.
-    open: Mutex<HashMap<Kind, Vec<Arc<Supplier>>>>,
+    open: Mutex<Open>,
     /// Whose turn it is to open a generator for each pool.
     turns: Mutex<HashMap<Kind, std::sync::Weak<tokio::sync::Mutex<()>>>>,
     /// Shared by each release under way, so that a stop can wait for those that it did not start.
@@ -121,10 +124,7 @@ impl Suppliers {
         let outgoing = self.outgoing(&kind, &fields, service.config.options.slot_count())?;
         // One that takes another's place needs no room of its own.
         let limit = if outgoing.is_some() { u32::MAX } else { service.config.limits.generators };
-        if self.count() >= limit as usize {
-            self.close_where(Supplier::can_make_room).await;
-        }
-        if self.count() >= limit as usize {
+        if !self.could_hold_another(limit) {
             return Err(too_many(limit));
         }
         let mut supplier = Arc::new(Supplier::open(service, &kind, &fields).await?);
@@ -146,25 +146,36 @@ impl Suppliers {
         if service.config.spread {
             self.warn_of_spread(&supplier);
         }
-        if !self.keep(kind, &supplier, limit) {
-            self.close(|| vec![supplier]).await;
-            return Err(too_many(limit));
+        let (ready, mut is_kept) = (supplier.health().ready, false);
+        self.close(|| {
+            let doomed;
+            (is_kept, doomed) = self.keep(&supplier, limit, ready.is_ok());
+            Vec::from_iter(doomed)
+        })
+        .await;
+        match ready {
+            _ if is_kept => Ok(Opening::Done(supplier)),
+            Ok(()) => Err(too_many(limit)),
+            Err(cause) => Ok(Opening::Deferred(cause)),
         }
-        Ok(Opening::Done(supplier))
     }
 
-    fn count(&self) -> usize {
-        lock(&self.open).values().map(Vec::len).sum()
+    fn could_hold_another(&self, limit: u32) -> bool {
+        let open = lock(&self.open);
+        !is_full(&open, limit) || longest_idle(&open).is_some()
     }
 
-    /// False if others took the last room while this one was being opened.
-    fn keep(&self, kind: Kind, supplier: &Arc<Supplier>, limit: u32) -> bool {
-        let mut open = lock(&self.open);
-        let has_room = open.values().map(Vec::len).sum::<usize>() < limit as usize;
-        if has_room {
-            open.entry(kind).or_default().push(Arc::clone(supplier));
+    /// Whether `new` stays, and the generator to close for want of room: an idle one, or `new` itself.
+    fn keep(&self, new: &Arc<Supplier>, limit: u32, can_issue: bool) -> (bool, Option<Arc<Supplier>>) {
+        let (mut open, mut idle) = (lock(&self.open), None);
+        if is_full(&open, limit) {
+            let Some(longest) = longest_idle(&open).filter(|_| can_issue) else {
+                return (false, Some(Arc::clone(new)));
+            };
+            idle = extract(&mut open, |supplier| std::ptr::eq(supplier, &*longest)).pop();
         }
-        has_room
+        open.entry(new.kind.clone()).or_default().push(Arc::clone(new));
+        (true, idle)
     }
 
     fn warn_of_spread(&self, supplier: &Supplier) {
@@ -226,15 +237,7 @@ impl Suppliers {
     }
 
     async fn close_where(&self, is_doomed: impl Fn(&Supplier) -> bool) {
-        self.close(|| {
-            let (mut open, mut doomed) = (lock(&self.open), Vec::new());
-            open.retain(|_, suppliers| {
-                doomed.extend(suppliers.extract_if(.., |supplier| is_doomed(supplier)));
-                !suppliers.is_empty()
-            });
-            doomed
-        })
-        .await;
+        self.close(|| extract(&mut lock(&self.open), is_doomed)).await;
     }
 
     /// `choose` runs once the release is counted, so that a stop cannot miss a generator that is on its way out.
@@ -254,6 +257,27 @@ impl Suppliers {
         };
         tokio::task::spawn_blocking(close).await.ok();
     }
+}
+
+fn is_full(open: &Open, limit: u32) -> bool {
+    open.values().map(Vec::len).sum::<usize>() >= limit as usize
+}
+
+/// Of those that may be closed for another pool's sake.
+fn longest_idle(open: &Open) -> Option<Arc<Supplier>> {
+    let mut all: Vec<_> = open.values().flatten().collect();
+    // Cached, since a request can reset a count during the sort.
+    all.sort_by_cached_key(|supplier| Reverse(supplier.idle_rounds()));
+    all.into_iter().find(|supplier| supplier.can_make_room()).cloned()
+}
+
+fn extract(open: &mut Open, is_chosen: impl Fn(&Supplier) -> bool) -> Vec<Arc<Supplier>> {
+    let mut chosen = Vec::new();
+    open.retain(|_, suppliers| {
+        chosen.extend(suppliers.extract_if(.., |supplier| is_chosen(supplier)));
+        !suppliers.is_empty()
+    });
+    chosen
 }
 
 fn too_many(limit: u32) -> Error {
@@ -276,4 +300,53 @@ fn may_pass_within(cause: &Error, left: Duration) -> bool {
 
 fn stopping() -> Error {
     Error::new(ErrorKind::Busy, "the server is stopping")
+}
+
+#[cfg(test)]
+mod tests {
+    use idwell::Layout;
+    use idwell_pool::{OpenOptions, PoolOptions};
+
+    use super::*;
+    use crate::{Config, Limits};
+
+    #[tokio::test]
+    async fn at_the_limit_only_the_longest_idle_generator_closes_and_only_for_one_that_can_issue() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let store = idwell_pool::connect(&format!("sqlite:{}", file.path().display())).unwrap();
+        for name in ["a", "b", "c", "d", "e", "f"] {
+            store.create(name, &Kind::Ticket, &PoolOptions::new()).unwrap();
+        }
+        store.create("full", &Layout::TWITTER.into(), &PoolOptions::new().node_range(0..=0)).unwrap();
+        let _holder = store.open("full").unwrap();
+        let limits = Limits { connections: 1, generators: 3, idle: RETRY, resp_idle: RETRY };
+        let (http, options) = (([127, 0, 0, 1], 0).into(), OpenOptions::new().wait(Duration::ZERO));
+        let config =
+            Config { http, resp: None, token: None, tls: None, store, options, spread: false, limits };
+        let service = Arc::new(Service::new(config));
+        let ask = async |pool: &str, fields: &[(&str, u64)]| {
+            let fields = fields.iter().map(|&(name, value)| (name.into(), value)).collect();
+            let asked = service.suppliers.get(&service, Kind::Pool(pool.into()), fields).await;
+            asked.map(drop).map_err(|error| error.kind())
+        };
+        let open = || {
+            let mut names =
+                Vec::from_iter(service.suppliers().iter().map(|one| one.name.replace("pool:", "")));
+            names.sort();
+            names.join(" ")
+        };
+        for pool in ["b", "a", "c"] {
+            ask(pool, &[]).await.unwrap();
+            for _ in 0..12 {
+                service.suppliers.close_idle().await;
+            }
+        }
+
+        assert_eq!((ask("missing", &[]).await, open()), (Err(ErrorKind::NotFound), "a b c".into()));
+        assert_eq!((ask("d", &[("x", 1)]).await, open()), (Err(ErrorKind::InvalidArgument), "a b c".into()));
+        assert_eq!((ask("full", &[]).await, open()), (Err(ErrorKind::Busy), "a b c".into()));
+        assert_eq!((ask("d", &[]).await, open()), (Ok(()), "a c d".into()));
+        assert_eq!((tokio::join!(ask("e", &[]), ask("f", &[])), open()), ((Ok(()), Ok(())), "d e f".into()));
+        assert_eq!((ask("a", &[]).await, open()), (Err(ErrorKind::Busy), "d e f".into()));
+    }
 }
