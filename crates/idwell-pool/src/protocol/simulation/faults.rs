@@ -3,19 +3,22 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use idwell::{ErrorKind, Kind};
+use idwell::Kind;
 
+use super::changes::{NAMES, Operators, Owner, Place};
 use super::host::Simulated;
+use super::server::STORES;
 use super::world::{MS, Machine, Process, World};
-use crate::protocol::{advance, catalog, creation, draft, standing};
+use crate::protocol::{advance, catalog, creation, draft, history, standing};
 use crate::record::Pool;
 use crate::{AdvanceOptions, PoolOptions};
 
-pub const POOL: &str = "ids";
 /// What a full run of seeds must have brought about.
-pub const EVENTS: [&str; 18] = [
+pub const EVENTS: [&str; 22] = [
     "IDs",
     "advances",
+    "alterations",
+    "changes given up",
     "closes",
     "crashes",
     "drifts",
@@ -27,9 +30,11 @@ pub const EVENTS: [&str; 18] = [
     "lossy failovers",
     "lost replies",
     "lost requests",
+    "moves",
     "partitions",
     "pauses",
     "repeated requests",
+    "retirements",
     "steps",
     "thread pauses",
 ];
@@ -43,6 +48,10 @@ pub struct Course {
     /// How long faults strike.
     pub storm: u64,
     pub has_failovers: bool,
+    /// Whether operators alter, retire and move the pool among the faults.
+    pub has_changes: bool,
+    /// With one, they also assign nodes.
+    pub owner: Option<Owner>,
     /// How long the fleet then runs on before any of it closes.
     pub lull: u64,
 }
@@ -50,14 +59,15 @@ pub struct Course {
 /// A generator's process, from outside.
 pub struct Node {
     host: Simulated,
+    pool: String,
     seal: Box<dyn Fn()>,
     /// When it last began a call that issued.
     issued_at: Rc<Cell<u64>>,
 }
 
 impl Node {
-    pub fn new(host: Simulated, issued_at: Rc<Cell<u64>>, seal: impl Fn() + 'static) -> Self {
-        Self { host, seal: Box::new(seal), issued_at }
+    pub fn new(host: Simulated, pool: &Pool, issued_at: Rc<Cell<u64>>, seal: impl Fn() + 'static) -> Self {
+        Self { host, pool: pool.name.clone(), seal: Box::new(seal), issued_at }
     }
 
     fn close(&self) {
@@ -70,19 +80,32 @@ impl Node {
 /// Runs the whole course. `start` opens a generator, and `how_far` says how an operator advances the pool.
 pub async fn direct(
     world: Rc<World>,
-    Course { kind, options, storm, has_failovers, lull }: Course,
+    Course { kind, options, storm, has_failovers, has_changes, owner, lull }: Course,
     start: impl Fn(Simulated, &Pool) -> Node,
     how_far: impl Fn() -> AdvanceOptions,
 ) {
-    let host = |process| Simulated { world: Rc::clone(&world), process: Rc::new(process) };
-    let on = |machine| host(Process { machine, ..Process::default() });
-    let operator = host(Process { is_operator: true, ..Process::default() });
+    let host = |process, store| Simulated { world: Rc::clone(&world), process: Rc::new(process), store };
+    let operator = |store| host(Process { is_operator: true, ..Process::default() }, store);
     let resolution = world.choose(&[1, 1, 300 * MS]);
     world.server.borrow_mut().resolution = (has_failovers || !world.one_in(3)).then_some(resolution);
-    let draft = draft::named(&operator, POOL, &kind, &options).unwrap();
-    creation::create(&operator, &draft, false, &mut |_| ()).await.unwrap();
-    let pool = catalog::read(&operator, POOL).await.unwrap();
+    let pool = draft::named(&operator(STORES[0]), NAMES[0], &kind, &options).unwrap();
+    creation::create(&operator(STORES[0]), &pool, false, &mut |_| ()).await.unwrap();
     world.server.borrow_mut().replicate();
+    let (has_twins, is_replacing) = (pool.layout.is_some() && world.one_in(2), Cell::new(false));
+    let operators = Rc::new(Operators {
+        world: Rc::clone(&world),
+        kind,
+        options,
+        pool: pool.clone(),
+        owner,
+        has_twins,
+        is_replacing,
+    });
+    // Each starts from the pool's first record, however stale, as a forked child does.
+    let open = |process, Place { store, name }| {
+        start(host(process, store), &Pool { name: name.into(), ..pool.clone() })
+    };
+    let start_on = |machine| open(Process { machine, ..Process::default() }, operators.place());
 
     let mut faults = vec![
         "steps",
@@ -99,10 +122,11 @@ pub async fn direct(
         "advances",
     ];
     faults.extend(["failovers", "failovers", "pauses"].iter().filter(|_| has_failovers));
+    faults.extend(["changes"; 3].iter().filter(|_| has_changes));
     // Held by the advance under way. One that was overtaken would vouch for less than had been issued.
     let advancing = Rc::new(());
     world.trouble.set(world.choose(&[6, 16, 60]));
-    let mut nodes: Vec<_> = (0..world.within(2..6)).map(|_| start(on(Rc::default()), &pool)).collect();
+    let mut nodes: Vec<_> = (0..world.within(2..6)).map(|_| start_on(Rc::default())).collect();
     let pace = world.choose(&[150, 400, 1000]) * MS;
     while world.time() < storm {
         world.sleep(world.within(1..pace)).await;
@@ -128,25 +152,28 @@ pub async fn direct(
             "crashes" => {
                 process.is_dead.set(true);
                 process.has_left.set(true);
-                nodes[which] = start(on(machine), &pool);
+                nodes[which] = start_on(machine);
             }
             "closes" => {
                 // A process that stays may open another generator on the same connection.
                 process.has_left.set(world.one_in(2));
-                let is_reopened = !process.has_left.get() && world.one_in(2);
+                let place = operators.place();
+                let is_reopened =
+                    !process.has_left.get() && nodes[which].host.store == place.store && world.one_in(2);
                 let memory = if is_reopened { Rc::clone(&process.memory) } else { Rc::default() };
                 nodes[which].close();
-                nodes[which] = start(host(Process { machine, memory, ..Process::default() }), &pool);
+                nodes[which] = open(Process { machine, memory, ..Process::default() }, place);
             }
             "failovers" => fail_over(&world, &pool),
-            // A child starts from what its parent knew when it opened, and shares its clock.
-            "forks" => nodes.push(start(on(machine), &pool)),
+            "forks" => nodes.push(start_on(machine)),
+            "changes" => world.spawn(None, Rc::clone(&operators).change()),
             _ if has_failovers && Rc::strong_count(&advancing) > 1 => {}
             _ => {
-                let (operator, options, turn) = (operator.clone(), how_far(), Rc::clone(&advancing));
+                let Place { store, name } = operators.place();
+                let (operator, options, turn) = (operator(store), how_far(), Rc::clone(&advancing));
                 world.spawn(
                     None,
-                    async move { drop((advance::advance(&operator, POOL, &options).await, turn)) },
+                    async move { drop((advance::advance(&operator, name, &options).await, turn)) },
                 );
             }
         }
@@ -159,15 +186,36 @@ pub async fn direct(
         cut_until.set(0);
     }
     world.sleep(lull).await;
-    let calm = world.time();
+    // The changes under way end first, and so do the copies of their requests.
+    while Rc::strong_count(&operators) > 1 {
+        world.sleep(50 * MS).await;
+    }
+    world.sleep(if has_changes { 4000 * MS } else { 0 }).await;
+    let (calm, mut is_tidy) = (world.time(), Ok(!has_changes));
     // There are more nodes than slots, so each makes way once it has issued.
     while !nodes.is_empty() {
-        assert!(world.time() < calm + RECOVERY, "{} nodes never issued again", nodes.len());
+        assert!(
+            world.time() < calm + RECOVERY,
+            "{} nodes never issued again; tidy: {is_tidy:?}; the store: {:#?}",
+            nodes.len(),
+            world.server.borrow().records
+        );
         world.sleep(50 * MS).await;
-        if has_failovers && pool.layout.is_none() && is_stopped(&operator).await {
+        let place = operators.place();
+        if has_failovers && pool.layout.is_none() && is_stopped(&operator(place.store), place.name).await {
             // It is refused if it would not move the pool, and the operator then tries another.
-            advance::advance(&operator, POOL, &how_far()).await.ok();
+            advance::advance(&operator(place.store), place.name, &how_far()).await.ok();
             world.count("advances after a stop", 1);
+        }
+        if !matches!(is_tidy, Ok(true)) {
+            is_tidy = operators.tidy_up().await;
+            continue;
+        }
+        for node in
+            nodes.iter_mut().filter(|node| (node.host.store, &*node.pool) != (place.store, place.name))
+        {
+            node.close();
+            *node = open(Process::default(), place);
         }
         nodes.extract_if(.., |node| node.issued_at.get() > calm).for_each(|node| node.close());
     }
@@ -185,10 +233,10 @@ fn fail_over(world: &World, pool: &Pool) {
     }
 }
 
-async fn is_stopped(operator: &Simulated) -> bool {
-    let pool = catalog::read(operator, POOL).await.unwrap();
-    let (_, ready) = standing::check(operator, &pool).await.unwrap();
-    ready.is_err_and(|error| error.kind() == ErrorKind::Damaged)
+async fn is_stopped(operator: &Simulated, name: &str) -> bool {
+    let pool = catalog::read_any(operator, name).await.unwrap();
+    let view = history::look(operator).await.unwrap();
+    standing::survey(operator, &pool, &view).await.unwrap().stop.is_some()
 }
 
 /// Stops a thread between two of its instructions, usually for no time that matters.

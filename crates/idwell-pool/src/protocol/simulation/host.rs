@@ -9,7 +9,7 @@ use super::world::{MS, Machine, Process, World};
 use crate::protocol::memory::Memory;
 use crate::protocol::roll_call::{self, WATCH};
 use crate::protocol::{Host, Keep, RETRY};
-use crate::record::{POOLS, Slot};
+use crate::record::{POOLS, Pool, Slot};
 use crate::store::StoreTime;
 
 const TIMEOUT: u64 = 400 * MS;
@@ -18,6 +18,8 @@ const TIMEOUT: u64 = 400 * MS;
 pub struct Simulated {
     pub world: Rc<World>,
     pub process: Rc<Process>,
+    /// One of [`STORES`](super::server::STORES).
+    pub store: &'static str,
 }
 
 impl Simulated {
@@ -70,7 +72,7 @@ impl Simulated {
 
     /// Takes turns until the generator closes, as a keeper's thread does. Its connection may then watch on.
     pub fn start_keeper(&self, mut work: impl Keep + 'static) {
-        let (host, Self { world, process }) = (self.clone(), self.clone());
+        let (host, Self { world, process, .. }) = (self.clone(), self.clone());
         self.world.spawn(Some(&self.process), async move {
             while !process.is_closing.get() {
                 let rest = work.turn().await.ok();
@@ -92,18 +94,17 @@ impl Simulated {
 
 impl Host for Simulated {
     async fn get(&self, key: String) -> Result<Option<String>> {
+        let key = format!("{}{key}", self.store);
         self.call(move |world| world.server.borrow().records.get(&key).cloned()).await
     }
 
     async fn list(&self, prefix: String) -> Result<Vec<(String, String)>> {
+        let store = self.store;
         self.call(move |world| {
-            world
-                .server
-                .borrow()
-                .records
-                .clone()
-                .into_iter()
-                .filter(|(key, _)| key.starts_with(&prefix))
+            let server = world.server.borrow();
+            let own = server.records.iter().filter_map(|(key, text)| Some((key.strip_prefix(store)?, text)));
+            own.filter(|(key, _)| key.starts_with(&prefix))
+                .map(|(key, text)| (key.into(), text.clone()))
                 .collect()
         })
         .await
@@ -111,12 +112,27 @@ impl Host for Simulated {
 
     async fn swap(&self, key: String, old: Option<String>, new: String) -> Result<bool> {
         // Either would cost an operator's work or a long pause, so neither may happen without cause.
-        assert!(self.process.is_operator || !key.starts_with(POOLS), "a holder advanced the pool");
-        if Slot::decode(&key, Some(new.clone())).is_ok_and(|slot| slot.loss.is_some()) {
+        let is_mark = if key.starts_with(POOLS) && !self.process.is_operator {
+            let series = Pool::decode("", &new).unwrap().record.series;
+            assert!(series.is_some_and(|series| series.loss.is_some()), "a holder advanced the pool");
+            true
+        } else {
+            Slot::decode(&key, Some(new.clone())).is_ok_and(|slot| slot.loss.is_some())
+        };
+        if is_mark {
             assert!(self.world.server.borrow().has_lost_writes, "marked a loss where there was none");
             self.world.count("marks", 1);
         }
-        self.call(move |world| world.server.borrow_mut().swap(world.time(), &key, old.as_ref(), &new)).await
+        let (key, changes_pools) = (format!("{}{key}", self.store), self.process.changes_pools);
+        self.call(move |world| {
+            let mut server = world.server.borrow_mut();
+            let is_swapped = server.swap(world.time(), &key, old.as_ref(), &new);
+            if is_swapped && changes_pools {
+                server.replicate();
+            }
+            is_swapped
+        })
+        .await
     }
 
     async fn store_time(&self) -> Result<Option<StoreTime>> {

@@ -2,6 +2,7 @@
 //!
 //! `IDWELL_SEEDS=COUNT` runs more seeds than the usual, and `IDWELL_SEEDS=FIRST..END` replays some.
 
+mod changes;
 mod faults;
 mod host;
 mod server;
@@ -42,17 +43,22 @@ fn check(name: &str, scenario: fn(u64) -> Tally, events: &[&str]) {
 
 #[test]
 fn snowflakes_never_repeat_stay_in_order_keep_true_time_and_resume() {
-    check("snowflakes", snowflakes::run, &[]);
+    check("snowflakes", snowflakes::run, &["assignments"]);
 }
 
 #[test]
 fn tickets_never_repeat_stay_in_order_and_resume() {
-    check("tickets", tickets::run, &["marks", "advances after a stop", "repeats with no witness"]);
+    check("tickets", tickets::run_plain, &["marks", "advances after a stop", "repeats with no witness"]);
+}
+
+#[test]
+fn a_series_never_repeats_in_a_counter_stays_in_order_and_resumes() {
+    check("series", tickets::run_series, &["marks", "advances after a stop"]);
 }
 
 #[test]
 fn a_seed_replays_exactly() {
-    for scenario in [snowflakes::run, tickets::run] {
+    for scenario in [snowflakes::run, tickets::run_plain, tickets::run_series] {
         assert_eq!(scenario(7), scenario(7));
         assert_ne!(scenario(7), scenario(8));
     }

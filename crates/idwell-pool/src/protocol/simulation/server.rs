@@ -5,8 +5,12 @@ use std::time::Duration;
 
 use idwell::Timestamp;
 
-use crate::record::{self, Slot};
+use super::changes::Place;
+use crate::record::{self, Pool, Slot};
 use crate::store::StoreTime;
+
+/// The server holds two stores, whose keys begin so. A pool starts in the first.
+pub const STORES: [&str; 2] = ["a:", "b:"];
 
 type Records = BTreeMap<String, String>;
 
@@ -65,10 +69,16 @@ impl Server {
         }
     }
 
-    /// The furthest that a slot reaches, here or on an earlier primary.
-    pub fn furthest_end(&self, pool: &str, node: u64) -> u64 {
-        let key = record::slot_key(pool, node);
-        let end = |records: &Records| Slot::decode(&key, records.get(&key).cloned()).unwrap().end;
-        self.former.iter().map(end).fold(end(&self.records), u64::max)
+    pub fn pool(&self, Place { store, name }: Place) -> Option<Pool> {
+        let text = self.records.get(&format!("{store}{}", record::pool_key(name)))?;
+        Some(Pool::decode(name, text).unwrap())
+    }
+
+    /// Whether a slot of `node` reaches past `tick`, here or on an earlier primary.
+    pub fn has_reserved(&self, node: u64, tick: i64) -> bool {
+        let ending = format!("/{node}");
+        let records = self.records.iter().chain(self.former.iter().flatten());
+        let mut slots = records.filter(|(key, _)| key.ends_with(&ending) && key.contains(":slot/"));
+        slots.any(|(key, text)| Slot::decode(key, Some(text.clone())).unwrap().end > tick as u64)
     }
 }

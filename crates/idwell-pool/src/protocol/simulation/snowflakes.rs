@@ -9,7 +9,8 @@ use std::time::Duration;
 use idwell::internal::issuing::{Attempt, Gate, IntegerLayout, Moment, Pace, Pins};
 use idwell::{Layout, Timestamp};
 
-use super::faults::{self, Course, Node, POOL};
+use super::changes::{self, Owner, WIDENING};
+use super::faults::{self, Course, Node};
 use super::host::Simulated;
 use super::world::{MS, Tally, World};
 use crate::protocol::Host;
@@ -23,6 +24,22 @@ struct Ledger {
     ids: BTreeSet<u64>,
     users: BTreeMap<(u64, i64), usize>,
     generators: usize,
+}
+
+impl Ledger {
+    fn enrol(&mut self) -> usize {
+        self.generators += 1;
+        self.generators
+    }
+
+    /// This catches a fault in runs where luck kept it from becoming a repeat.
+    fn enter_tick(&mut self, node: u64, tick: i64, user: usize) {
+        assert_eq!(
+            *self.users.entry((node, tick)).or_insert(user),
+            user,
+            "shared tick: {tick} of node {node}"
+        );
+    }
 }
 
 struct Generator {
@@ -48,14 +65,30 @@ pub fn run(seed: u64) -> Tally {
         .window(ms(&[600, 1200]))
         .max_drift(ms(if has_failovers { &[100, 200, 700] } else { &[200, 700, 2000] }));
     let ledger = Rc::<RefCell<Ledger>>::default();
-    let start = move |host, pool: &Pool| start(host, pool, &ledger);
+    let (has_changes, clock, owned) = (world.one_in(2), Rc::clone(&world), Rc::clone(&ledger));
+    let owner: Owner = Box::new(move |node, start, told| {
+        let mut ledger = owned.borrow_mut();
+        let number = ledger.enrol();
+        (start..=changes::last_tick_owned(&clock, told))
+            .for_each(|tick| ledger.enter_tick(node, tick, number));
+    });
+    let widening = if has_changes { WIDENING } else { 1 };
+    let start = move |host, pool: &Pool| start(host, pool, pool.max_drift() * widening, &ledger);
     // A failover holds newcomers up for seconds, and must leave some of the run.
     let storm = if has_failovers { 10_000 * MS } else { 6000 * MS };
-    let course = Course { kind: layout.into(), options, storm, has_failovers, lull: 0 };
+    let course = Course {
+        kind: layout.into(),
+        options,
+        storm,
+        has_failovers,
+        has_changes,
+        owner: Some(owner),
+        lull: 0,
+    };
     world.run(faults::direct(Rc::clone(&world), course, start, AdvanceOptions::new))
 }
 
-fn start(host: Simulated, pool: &Pool, ledger: &Rc<RefCell<Ledger>>) -> Node {
+fn start(host: Simulated, pool: &Pool, max_drift: Duration, ledger: &Rc<RefCell<Ledger>>) -> Node {
     let (world, layout) = (&host.world, pool.layout.clone().unwrap());
     let gate = Arc::new(Gate::new(&layout, layout.scale().ticks_in(pool.max_drift()), false));
     let pins = if world.one_in(4) {
@@ -65,13 +98,12 @@ fn start(host: Simulated, pool: &Pool, ledger: &Rc<RefCell<Ledger>>) -> Node {
     };
     host.start_keeper(Lease::new(host.clone(), Arc::clone(&gate), pool.clone(), layout.clone(), pins));
 
-    ledger.borrow_mut().generators += 1;
     let generator = Rc::new(Generator {
-        number: ledger.borrow().generators,
+        number: ledger.borrow_mut().enrol(),
         host: host.clone(),
         gate: Arc::clone(&gate),
         layout,
-        max_drift: pool.max_drift(),
+        max_drift,
         last: Cell::new(0),
         issued_at: Rc::default(),
         ledger: Rc::clone(ledger),
@@ -79,7 +111,7 @@ fn start(host: Simulated, pool: &Pool, ledger: &Rc<RefCell<Ledger>>) -> Node {
     for _ in 0..2 {
         world.spawn(Some(&host.process), Rc::clone(&generator).call_until_closed());
     }
-    Node::new(host, Rc::clone(&generator.issued_at), move || gate.seal())
+    Node::new(host, pool, Rc::clone(&generator.issued_at), move || gate.seal())
 }
 
 impl Generator {
@@ -119,16 +151,8 @@ impl Generator {
             scale.tick_of(clock) <= tick && scale.time_of(tick) <= clock.plus(self.max_drift),
             "false time: {id}"
         );
-        // These two catch a fault in runs where luck kept it from becoming a repeat.
-        assert_eq!(
-            *ledger.users.entry((node, tick)).or_insert(self.number),
-            self.number,
-            "shared tick: {id}"
-        );
-        assert!(
-            (tick as u64) < self.host.world.server.borrow().furthest_end(POOL, node),
-            "unreserved tick: {id}"
-        );
+        ledger.enter_tick(node, tick, self.number);
+        assert!(self.host.world.server.borrow().has_reserved(node, tick), "unreserved tick: {id}");
         self.host.world.count("IDs", 1);
     }
 }

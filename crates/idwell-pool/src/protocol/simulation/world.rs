@@ -55,6 +55,8 @@ pub struct Process {
     /// Its connection's.
     pub memory: Rc<Memory>,
     pub is_operator: bool,
+    /// A change to a pool that the store loses is not promised against, so no failover loses this process's writes.
+    pub changes_pools: bool,
     pub paused_until: Cell<u64>,
     pub is_dead: Cell<bool>,
     pub is_closing: Cell<bool>,
