@@ -176,6 +176,9 @@ async fn series_step(
 async fn clear_slot(host: &impl Host, pool: &Pool) -> Result<()> {
     for _ in 0..RACES {
         let slot = read_slot(host, pool, 0).await?;
+        if slot.is_retired {
+            return Ok(());
+        }
         if slot.loss.is_some() && slot.end > pool.record.floor {
             let message =
                 format!("a process reported a greater loss while {} was being advanced", pool.title());

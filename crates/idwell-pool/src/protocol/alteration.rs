@@ -1,8 +1,7 @@
 //! Changing a pool's settings while generators run.
 
-use idwell::internal::issuing::IntegerLayout;
 use idwell::internal::words::rough;
-use idwell::{Error, ErrorKind, Result};
+use idwell::{Error, ErrorKind, Result, Timestamp};
 
 use super::bounds::Bounds;
 use super::history::{self, View};
@@ -32,9 +31,8 @@ pub(crate) async fn alter(
         let (left, gained) =
             (without(old.record.nodes, new.record.nodes), without(new.record.nodes, old.record.nodes));
         match &old.layout {
-            Some(layout) => {
+            Some(_) => {
                 check_offset(host, &new, &view)?;
-                check_no_new_pause(&old, &new, layout, &view)?;
                 retirement::check_can_leave(host, &old, &left, false).await?;
             }
             // Ending `strict` must not let a stopped pool go on.
@@ -50,7 +48,8 @@ pub(crate) async fn alter(
             from,
             until: None,
         }));
-        if let Some(stored) = twins::write(host, new, &gained, options.independent, note).await? {
+        let accept = |new: &Pool| check_no_new_pause(&old, new, &view, host.now());
+        if let Some(stored) = twins::write(host, new, &gained, options.independent, note, accept).await? {
             creation::note_if_strict_is_idle(&stored, &view, note);
             break (retirement::measure(host, stored).await?, true);
         }
@@ -85,22 +84,30 @@ fn with_settings(old: &Pool, options: &AlterOptions, view: &View) -> Result<Pool
     Ok(new)
 }
 
-/// The bar grows with the window and the drift, so soon after a failover a larger one would pause the pool again.
-fn check_no_new_pause(old: &Pool, new: &Pool, layout: &IntegerLayout, view: &View) -> Result<()> {
-    let [before, after] = [old, new].map(|pool| Bounds { pool, layout }.bar(view));
-    let Some(clock) = view.clock.as_ref().filter(|_| after > before) else { return Ok(()) };
-    let wait = layout.scale().time_of(after).since(clock.time.plus(new.max_drift()));
-    if wait.is_zero() {
-        return Ok(());
+/// Every holder claims afresh, so all of them would wait for a start that the new settings put out of reach.
+fn check_no_new_pause(old: &Pool, new: &Pool, view: &View, now: Timestamp) -> Result<()> {
+    let Some(layout) = &old.layout else { return Ok(()) };
+    let bars = [old, new].map(|pool| Bounds { pool, layout }.bar(view));
+    let floors = [old, new].map(|pool| Bounds { pool, layout }.tick(pool.record.floor));
+    let now = view.clock.as_ref().map_or(now, |clock| clock.time);
+    for ([before, after], cause) in [
+        // The bar grows with the window and the drift.
+        (bars, "the store's history changed"),
+        (floors, "a node that it would gain was reserved"),
+    ] {
+        let wait = layout.scale().time_of(after).since(now.plus(new.max_drift()));
+        if after > before && !wait.is_zero() {
+            let message = format!(
+                "{cause} so recently that these settings would pause {} for {}",
+                old.title(),
+                rough(wait)
+            );
+            return Err(Error::new(ErrorKind::Clock, message)
+                .with_help("alter it after that time, or by less")
+                .with_retry_after(wait));
+        }
     }
-    let message = format!(
-        "the store's history changed so recently that these settings would pause {} for {}",
-        old.title(),
-        rough(wait)
-    );
-    Err(Error::new(ErrorKind::Clock, message)
-        .with_help("alter it after that time, or by less")
-        .with_retry_after(wait))
+    Ok(())
 }
 
 /// A lone ticket generator of release 0.1 reads its pool only after a swap on the slot has failed.

@@ -40,7 +40,11 @@ pub(crate) fn check_in_service(pool: &Pool) -> Result<()> {
             (format!("{title} was moved to {}", printable(&moved.to)), "use it in that store".into())
         }
         Some(moved) => (
-            format!("{title} is being moved to {}", printable(&moved.to)),
+            format!(
+                "{title} is being moved to {}{}",
+                printable(&moved.to),
+                how_far(pool).unwrap_or_default()
+            ),
             format!("if that was cut off, finish it with: idwell pool move {name} --to URL"),
         ),
         None if pool.is_retired() => (
@@ -50,6 +54,12 @@ pub(crate) fn check_in_service(pool: &Pool) -> Result<()> {
         None => return Ok(()),
     };
     Err(Error::new(ErrorKind::NotFound, message).with_help(help))
+}
+
+/// For an operator who must start a new pool above this one, because the store that it was going to is gone.
+fn how_far(pool: &Pool) -> Option<String> {
+    let until = pool.record.retired.as_ref()?.until.filter(|_| pool.layout.is_none())?;
+    Some(format!(", and has issued no number above {}", until.saturating_sub(1)))
 }
 
 /// Reads `known` again, and fails if a generator built for it would no longer fit.

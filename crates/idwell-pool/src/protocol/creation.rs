@@ -6,7 +6,7 @@ use idwell::{Error, ErrorKind, Result};
 use super::history::{self, View};
 use super::twins::{self, Note, QUEUE_RACES};
 use super::{Host, catalog, check_offset, lost_races, retirement, series, witness};
-use crate::record::Pool;
+use crate::record::{Pool, Spent};
 
 /// Where a new pool comes from.
 #[derive(Clone, Copy)]
@@ -64,6 +64,10 @@ pub(super) async fn install(
         let mut pool = draft.clone();
         match catalog::find(host, &draft.name).await? {
             Some(found) if !found.is_retired() => return Ok(found),
+            // Another run of this move has brought it, and it may have been retired or moved on since.
+            Some(found) if matches!(origin, Origin::Moved(_)) && found.record.life == draft.record.life => {
+                return Ok(found);
+            }
             Some(former) => {
                 check_may_follow(&former, origin)?;
                 if !retirement::is_measured(&former) {
@@ -78,7 +82,12 @@ pub(super) async fn install(
             pool.record.confine_to(view.era_id());
         }
         let nodes = [pool.record.nodes];
-        let Some(pool) = twins::write(host, pool, &nodes, independent, note).await? else { continue };
+        let Some(pool) = twins::write(host, pool, &nodes, independent, note, |_| Ok(())).await? else {
+            continue;
+        };
+        if matches!(origin, Origin::Settings) {
+            note_other_layouts(&pool, note);
+        }
         if pool.layout.is_none() {
             note_if_strict_is_idle(&pool, view, note);
             witness::settle(host, view, &pool.name, pool.record.floor).await?;
@@ -86,6 +95,20 @@ pub(super) async fn install(
         return Ok(pool);
     }
     Err(lost_races(draft))
+}
+
+/// A floor is a tick, so it cannot keep a pool clear of IDs that another layout or epoch made.
+fn note_other_layouts(pool: &Pool, note: Note<'_>) {
+    let is_other =
+        |spent: &Spent| spent.until > Some(spent.from) && !spent.meets(pool.layout.as_ref(), spent.nodes);
+    if let Some(spent) = pool.spent().find(is_other).filter(|_| pool.record.past.is_none()) {
+        note(&format!(
+            "an earlier {} issued IDs of another kind, {}, and this one could issue the same numbers; if those are \
+             still in use, retire it, and create it with --past and the largest of them",
+            pool.title(),
+            spent.layout
+        ));
+    }
 }
 
 pub(super) fn note_if_strict_is_idle(pool: &Pool, view: &View, note: Note<'_>) {

@@ -99,14 +99,10 @@ async fn arrive<H: Host>(
     }
     let view = creation::look(to.host, &draft).await?;
     to.host.swap_each(belongings(here, pool, &draft).await?).await?;
-    let has_arrived = |found: &Pool| found.record.life == draft.record.life;
-    // It may even have been retired there since, and must not come back to life.
-    if !catalog::find(to.host, &pool.name).await?.is_some_and(|found| has_arrived(&found)) {
-        let origin = Origin::Moved(pool.record.life.as_deref());
-        let found = creation::install(to.host, &view, &draft, origin, to.independent, note).await?;
-        if !has_arrived(&found) {
-            return Err(occupied(pool, &found, to.name));
-        }
+    let origin = Origin::Moved(pool.record.life.as_deref());
+    let found = creation::install(to.host, &view, &draft, origin, to.independent, note).await?;
+    if found.record.life != draft.record.life {
+        return Err(occupied(pool, &found, to.name));
     }
     // A failover there could have lost the copies and kept the pool.
     history::confirm(to.host, &view).await.map(drop)

@@ -50,7 +50,11 @@ pub(super) async fn check_can_leave(
     is_moving: bool,
 ) -> Result<()> {
     let view = history::look(host).await?;
-    check_no_obstacle(host, pool, &view, &slots_of(host, pool, nodes).await?, is_moving)
+    check_no_obstacle(host, pool, &view, &slots_of(host, pool, nodes).await?, is_moving)?;
+    match &pool.record.series {
+        Some(record) => series::highest_counter(host, pool, record).await.map(drop),
+        None => Ok(()),
+    }
 }
 
 fn check_no_obstacle(

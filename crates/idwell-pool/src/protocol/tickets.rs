@@ -12,7 +12,7 @@ use super::roll_call::{self, WATCH};
 use super::stock::Stock;
 use super::witness::{self, Evidence, Reached};
 use super::{Host, Keep, RACES, Report, catalog, grant, lost_races, new_holder, swap_slot};
-use crate::record::{Era, LIMIT, Pool, Slot};
+use crate::record::{self, Era, LIMIT, Pool, Slot};
 
 const FIRST_BLOCK: u64 = 32;
 pub(crate) const MAX_BLOCK: u64 = 1 << 40;
@@ -29,6 +29,8 @@ pub(crate) struct Tickets<H> {
     read_at: Timestamp,
     /// The slot as this generator's last acknowledged swap left it.
     acknowledged: Option<Slot>,
+    /// The era of that swap.
+    acknowledged_in: Option<String>,
     reached: Reached,
     /// Whether that value was last found in place, so that a swap from it is worth trying without a read.
     is_uncontested: bool,
@@ -71,6 +73,7 @@ impl<H: Host> Tickets<H> {
             view: View::default(),
             recent: Recent::default(),
             acknowledged: None,
+            acknowledged_in: None,
             reached: Reached::default(),
             is_uncontested: false,
             last_block: None,
@@ -134,7 +137,8 @@ impl<H: Host> Tickets<H> {
                 let block = start..reserved.end;
                 tracing::debug!(pool = self.pool.name, start, end = block.end, "reserved tickets");
                 self.is_uncontested = self.acknowledged.as_ref().is_none_or(|last| last.text == slot.text);
-                self.acknowledged = Some(reserved);
+                (self.acknowledged, self.acknowledged_in) =
+                    (Some(reserved), self.view.era_id().map(String::from));
                 // An empty block stands in nobody's way: a give-back may rightly take the end below it.
                 if !block.is_empty() {
                     self.reached = Reached::new(block.end, &self.view);
@@ -231,9 +235,14 @@ impl<H: Host> Keep for Tickets<H> {
         let mut outcome = Ok(());
         if unissued.is_some() {
             // A read can be tried again, so it is the one to find out whether the store is there.
-            outcome = self.host.get(crate::record::slot_key(&self.pool.name, 0)).await.map(drop);
+            outcome = match self.view.era {
+                Some(_) => self.look().await,
+                None => self.host.get(record::slot_key(&self.pool.home(), 0)).await.map(drop),
+            };
         }
-        if let Some(unissued) = unissued.filter(|_| outcome.is_ok()) {
+        // After a failover a lost block may stand above ours, and an operator's skip must count from our end.
+        let is_same_era = self.acknowledged_in.as_deref() == self.view.era_id();
+        if let Some(unissued) = unissued.filter(|_| outcome.is_ok() && is_same_era) {
             // Sent once at most: a failover could undo it, and a second would then give back what another has issued.
             self.acknowledged = None;
             // From exactly the last acknowledged value: any other means that some later block stands above ours.

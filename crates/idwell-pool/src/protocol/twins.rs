@@ -14,7 +14,7 @@ pub(super) const QUEUE_RACES: usize = 256;
 pub(crate) type Note<'a> = &'a mut dyn FnMut(&str);
 
 /// Stores `pool`, which is to lease the nodes `gained` from now on, above all that retired twins reserved on them.
-/// Returns it as stored, or None if the caller must read it again.
+/// `accept` may refuse the record that results. Returns it as stored, or None if the caller must read it again.
 ///
 /// A swap covers one key, so those who give a layout's pools nodes queue at one. Each first finishes the work of the
 /// one before it, which may have died, and only then looks for twins.
@@ -24,8 +24,10 @@ pub(super) async fn write(
     gained: &[NodeRange],
     independent: bool,
     note: Note<'_>,
+    accept: impl Fn(&Pool) -> Result<()>,
 ) -> Result<Option<Pool>> {
     let Some(layout) = pool.layout.clone().filter(|_| !independent && !gained.is_empty()) else {
+        accept(&pool)?;
         return catalog::write(host, &pool).await;
     };
     let key = record::creation_key(&layout.key());
@@ -49,6 +51,7 @@ pub(super) async fn write(
         pool.record.floor = pool.record.floor.max(retirement::floor_above(other, Some(&layout), gained));
     }
 
+    accept(&pool)?;
     let mine = Creation::of(random_name(host), &pool);
     if !host.swap(key.clone(), old, record::encode(&mine)).await? {
         return Ok(None);

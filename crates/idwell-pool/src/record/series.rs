@@ -38,8 +38,9 @@ impl SeriesRecord {
 
     /// Where the next block of a counter starts. A counter that is not stored yet is None.
     pub fn next_block(&self, period: Period, counter: Option<&CounterRecord>) -> u64 {
-        let end = counter.map_or(0, |counter| {
-            counter.end.saturating_add(self.skipped.saturating_sub(counter.skipped)).min(LIMIT)
+        let end = counter.map_or(0, |counter| match self.skipped.saturating_sub(counter.skipped) {
+            0 => counter.end,
+            skip => counter.reached.saturating_add(skip).min(LIMIT),
         });
         end.max(self.floor_of(period))
     }
@@ -100,6 +101,9 @@ pub(crate) struct CounterRecord {
     id: String,
     /// Every number below this has been reserved by someone.
     pub end: u64,
+    /// The highest that `end` has been. A skip counts from here, since a reservation that the store lost began here,
+    /// and a process that does not know of it may give back what is below.
+    reached: u64,
     /// The series' `skipped` when this was written.
     skipped: u64,
     /// An [`Era`](super::Era)'s ID, and where the counter stood before anyone reserved in that era.
@@ -110,7 +114,8 @@ impl CounterRecord {
     /// The record that follows `old` when a process that has read `series` reserves up to `end`.
     pub fn after(old: Option<&Self>, series: &SeriesRecord, id: String, end: u64) -> Self {
         let skipped = old.map_or(0, |old| old.skipped).max(series.skipped);
-        Self { format: FORMAT, id, end, skipped, found: old.and_then(|old| old.found.clone()) }
+        let reached = old.map_or(0, |old| old.reached).max(end);
+        Self { format: FORMAT, id, end, reached, skipped, found: old.and_then(|old| old.found.clone()) }
     }
 
     pub fn given_back_to(&self, id: String, end: u64) -> Self {
@@ -123,7 +128,11 @@ impl CounterRecord {
 
     pub fn decode(key: &str, text: &str) -> Result<Self> {
         let record: Self = decode(key, text, FORMAT)?;
-        if record.end <= LIMIT { Ok(record) } else { Err(damaged(key, "its end is out of range")) }
+        if record.end <= record.reached && record.reached <= LIMIT {
+            Ok(record)
+        } else {
+            Err(damaged(key, "its end is out of range"))
+        }
     }
 }
 
@@ -136,7 +145,7 @@ mod tests {
 
     #[test]
     fn a_counter_and_its_key_are_spelt_exactly_so() {
-        let text = r#"{"format":1,"id":"ab","end":9,"skipped":2,"found":["ef",5]}"#;
+        let text = r#"{"format":1,"id":"ab","end":9,"reached":12,"skipped":2,"found":["ef",5]}"#;
         assert_eq!(encode(&CounterRecord::decode("k", text).unwrap()), text);
         assert_eq!(CounterRecord::decode("k", r#"{"format":2}"#).unwrap_err().kind(), ErrorKind::NewerFormat);
         let keys =

@@ -100,7 +100,7 @@ fn a_user_who_cannot_write_is_still_told_of_a_change_but_granted_nothing() {
 
 #[test]
 fn a_record_that_cannot_be_read_is_left_as_it_is() {
-    for (text, kind) in [("junk", ErrorKind::Damaged), (r#"{"format":2}"#, ErrorKind::NewerFormat)] {
+    for (text, kind) in [("junk", ErrorKind::Damaged), (r#"{"format":3}"#, ErrorKind::NewerFormat)] {
         let store = ticket_store();
         store.records.borrow_mut().insert(HISTORY.into(), text.into());
         let before = store.back_up();

@@ -1,7 +1,10 @@
 //! Faults that take a precise order of events, which chance seldom brings about.
 
+mod assignments;
+mod changes;
 mod creation;
 mod history;
+mod series;
 mod snowflakes;
 mod tickets;
 mod witnesses;
@@ -15,14 +18,15 @@ use std::time::Duration;
 use idwell::{Error, ErrorKind, Kind, Result, Timestamp};
 
 use super::memory::Memory;
+use super::relocation::{self, Destination};
 use super::standing::{self, Standing};
 use super::stock::Stock;
 use super::tickets::Tickets;
-use super::{Host, Keep, advance, catalog};
+use super::{Host, Keep, advance, alteration, catalog, retirement};
 use crate::live::run;
 use crate::record::{self, History, Pool, Slot};
 use crate::store::StoreTime;
-use crate::{AdvanceOptions, PoolOptions};
+use crate::{AdvanceOptions, AlterOptions, PoolOptions};
 
 const POOL: &str = "a";
 /// The true time at the start, in Unix milliseconds.
@@ -52,10 +56,12 @@ struct Client {
     /// Whether the server tells this user its timeline.
     sees_timeline: bool,
     interruption: Rc<Cell<Option<Interruption>>>,
+    /// While it is set, every request fails.
+    is_cut_off: Rc<Cell<bool>>,
 }
 
-/// Something that happens just before a request, such as `get slot/`.
-type Interruption = (&'static str, Box<dyn FnOnce()>);
+/// Something that happens just before a request, such as `get slot/`, once a number of those have passed.
+type Interruption = (&'static str, usize, Box<dyn FnOnce()>);
 
 impl Script {
     /// A store with the pool [`POOL`].
@@ -66,8 +72,8 @@ impl Script {
     }
 
     fn client(self: &Rc<Self>) -> Client {
-        let (memory, offset_ms, interruption) = Default::default();
-        Client { script: Rc::clone(self), memory, offset_ms, sees_timeline: true, interruption }
+        let (memory, offset_ms, interruption, is_cut_off) = Default::default();
+        Client { script: Rc::clone(self), memory, offset_ms, sees_timeline: true, interruption, is_cut_off }
     }
 
     fn pass(&self, ms: i64) {
@@ -92,14 +98,45 @@ impl Script {
 
 impl Client {
     fn before(&self, request: &'static str, event: impl FnOnce() + 'static) {
-        self.interruption.set(Some((request, Box::new(event))));
+        self.interruption.set(Some((request, 0, Box::new(event))));
     }
 
-    fn send(&self, request: &str) {
+    fn after_requests(&self, count: usize, event: impl FnOnce() + 'static) {
+        self.interruption.set(Some(("", count, Box::new(event))));
+    }
+
+    fn cut_off_after(&self, count: usize) {
+        let is_cut_off = Rc::clone(&self.is_cut_off);
+        self.after_requests(count, move || is_cut_off.set(true));
+    }
+
+    /// Whether the awaited event has happened. If not, it never will.
+    fn was_interrupted(&self) -> bool {
+        self.interruption.take().is_none()
+    }
+
+    fn send(&self, request: &str) -> Result<()> {
         match self.interruption.take() {
-            Some((awaited, event)) if request.starts_with(awaited) => event(),
+            Some((awaited, 0, event)) if request.starts_with(awaited) => event(),
+            Some((awaited, count, event)) if request.starts_with(awaited) => {
+                self.interruption.set(Some((awaited, count - 1, event)));
+            }
             other => self.interruption.set(other),
         }
+        if self.is_cut_off.get() { Err(Error::new(ErrorKind::Store, "cut off")) } else { Ok(()) }
+    }
+
+    fn retire(&self) -> Result<bool> {
+        run(retirement::retire(self, POOL))
+    }
+
+    fn alter(&self, options: AlterOptions) -> Result<bool> {
+        run(alteration::alter(self, POOL, &options, &mut |_| ()))
+    }
+
+    fn move_to(&self, there: &Self) -> Result<bool> {
+        let to = Destination { host: there, name: "there", independent: false };
+        run(relocation::relocate(self, POOL, &to, &mut |_| ()))
     }
 
     fn create(&self, name: &str, kind: &Kind, options: &PoolOptions) -> Result<bool> {
@@ -135,17 +172,17 @@ impl Client {
 
 impl Host for Client {
     async fn get(&self, key: String) -> Result<Option<String>> {
-        self.send(&format!("get {key}"));
+        self.send(&format!("get {key}"))?;
         Ok(self.script.records.borrow().get(&key).cloned())
     }
 
     async fn list(&self, prefix: String) -> Result<Vec<(String, String)>> {
-        self.send(&format!("list {prefix}"));
+        self.send(&format!("list {prefix}"))?;
         Ok(self.script.back_up().into_iter().filter(|(key, _)| key.starts_with(&prefix)).collect())
     }
 
     async fn swap(&self, key: String, old: Option<String>, new: String) -> Result<bool> {
-        self.send(&format!("swap {key}"));
+        self.send(&format!("swap {key}"))?;
         let script = &self.script;
         if script.is_read_only.get() {
             return Err(Error::new(ErrorKind::Store, "the disk is full"));
@@ -164,7 +201,7 @@ impl Host for Client {
     }
 
     async fn store_time(&self) -> Result<Option<StoreTime>> {
-        self.send("time");
+        self.send("time")?;
         let script = &self.script;
         let mut history = History::from([("table".into(), "1".into())]);
         history.extend(self.sees_timeline.then(|| ("timeline".into(), script.timeline.get().to_string())));
@@ -222,4 +259,9 @@ fn ticket_store() -> Rc<Script> {
 fn assert_fails<T: std::fmt::Debug>(outcome: Result<T>, kind: ErrorKind, words: &str) {
     let error = outcome.unwrap_err();
     assert!(error.kind() == kind && format!("{error:#}").contains(words), "{error:?}");
+}
+
+/// Runs `case` with 0, 1, 2 and so on, while it says that the request of that number was reached.
+fn at_every_request(case: impl Fn(usize) -> bool) {
+    assert!((0..).take_while(|&count| case(count)).count() > 2);
 }

@@ -6,21 +6,21 @@ use super::*;
 use crate::protocol::lease::Lease;
 
 /// How far past a change of history the bar is: a window, three drifts and a tick.
-const BAR_MS: i64 = 60_001;
-const DRIFT_MS: i64 = 10_000;
+pub(super) const BAR_MS: i64 = 60_001;
+pub(super) const DRIFT_MS: i64 = 10_000;
 
-struct Holder {
-    client: Client,
+pub(super) struct Holder {
+    pub(super) client: Client,
     lease: Lease<Client>,
     gate: Arc<Gate>,
 }
 
-fn flake_store() -> Rc<Script> {
+pub(super) fn flake_store() -> Rc<Script> {
     Script::with_pool(&"time:42,sequence:1,epoch=0".parse().unwrap(), &PoolOptions::new())
 }
 
 impl Holder {
-    fn new(store: &Rc<Script>) -> Self {
+    pub(super) fn new(store: &Rc<Script>) -> Self {
         let (client, pool) = (store.client(), store.client().pool());
         let layout = pool.layout.clone().unwrap();
         let gate = Arc::new(Gate::new(&layout, DRIFT_MS, false));
@@ -31,24 +31,24 @@ impl Holder {
         }
     }
 
-    fn claimed(store: &Rc<Script>) -> Self {
+    pub(super) fn claimed(store: &Rc<Script>) -> Self {
         let mut holder = Self::new(store);
         holder.turn().unwrap();
         holder
     }
 
-    fn turn(&mut self) -> Result<Duration> {
+    pub(super) fn turn(&mut self) -> Result<Duration> {
         run(self.lease.turn())
     }
 
     /// Issues an ID, and returns its time in milliseconds from the start.
-    fn issue(&self) -> Option<i64> {
+    pub(super) fn issue(&self) -> Option<i64> {
         let now = (self.client.now().unix_ns() / 1_000_000) as i64;
         let plan = self.gate.plan(self.gate.read(), now, 1, true).ok()?;
         self.gate.commit(plan).map(|run| (run.first >> 1) as i64 - START)
     }
 
-    fn end(&self) -> Option<i64> {
+    pub(super) fn end(&self) -> Option<i64> {
         self.lease.report().span.map(|(_, end)| end - START)
     }
 }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::protocol::roll_call::answer as answer_roll_call;
 
-const ROLL_CALL_MS: i64 = 15_000;
+pub(super) const ROLL_CALL_MS: i64 = 15_000;
 
 /// A store that has lost the block 1..11, and the generator that has issued three of it.
 fn after_a_loss() -> (Rc<Script>, Seller) {
@@ -16,7 +16,7 @@ fn after_a_loss() -> (Rc<Script>, Seller) {
 }
 
 #[track_caller]
-fn assert_stopped<T: std::fmt::Debug>(outcome: Result<T>) {
+pub(super) fn assert_stopped<T: std::fmt::Debug>(outcome: Result<T>) {
     assert_fails(outcome, ErrorKind::Damaged, "pool advance a --skip");
 }
 
@@ -201,9 +201,12 @@ fn a_closing_generator_whose_give_back_fails_is_still_a_witness() {
     let (backup, client, healing) = (store.back_up(), store.client(), Rc::clone(&store));
     let mut witness = client.open(10);
     assert_eq!(witness.take(3), [1, 2, 3]);
-    store.fail_over(&backup);
-    store.is_read_only.set(true);
-    client.before("time", move || healing.is_read_only.set(false));
+    let later = client.clone();
+    client.before("swap slot/", move || {
+        healing.fail_over(&backup);
+        healing.is_read_only.set(true);
+        later.before("time", move || healing.is_read_only.set(false));
+    });
     assert_fails(run(witness.0.release()), ErrorKind::Store, "full");
     assert_stopped(store.client().check().1);
 }
@@ -237,4 +240,52 @@ fn an_advance_that_changes_nothing_keeps_the_notice_and_the_evidence() {
     assert!(!store.client().advance(AdvanceOptions::new().past(5)).unwrap());
     assert!(store.client().check().0.warning.is_some());
     assert_stopped(witness.turn());
+}
+
+#[test]
+fn nothing_is_given_back_after_a_failover_so_a_skip_counts_from_where_the_lost_block_began() {
+    let store = ticket_store();
+    let early = store.client().open(1000);
+    let backup = store.back_up();
+    assert_eq!(store.client().open(50).take(1), [1001]);
+    store.fail_over(&backup);
+    early.close();
+    store.client().advance(AdvanceOptions::new().skip(100)).unwrap();
+    store.pass(ROLL_CALL_MS);
+    assert_eq!(store.client().open(10).take(1), [1101]);
+}
+
+#[test]
+fn the_roll_call_lasts_until_a_slow_witness_to_many_pools_has_marked_them_all() {
+    let (store, names) = (ticket_store(), (0..100).map(|number| format!("p{number}")));
+    let client = store.client();
+    names.clone().for_each(|name| assert!(client.create(&name, &Kind::Ticket, &PoolOptions::new()).unwrap()));
+    let backup = store.back_up();
+    for name in names.clone() {
+        let stock = Arc::new(Stock::new(Some(1)));
+        let pool = run(catalog::read(&client, &name)).unwrap();
+        let mut seller = Seller(Tickets::new(client.clone(), Arc::clone(&stock), pool), stock);
+        assert_eq!(seller.order().unwrap(), 1);
+        seller.close();
+    }
+    store.fail_over(&backup);
+
+    /// Each mark takes a second, and a newcomer tries to reserve before each.
+    fn slow_down(client: Client) {
+        let again = client.clone();
+        client.before("swap slot/", move || {
+            again.script.pass(1000);
+            assert_fails(again.script.client().seller(10).turn(), ErrorKind::Clock, "history changed");
+            slow_down(again);
+        });
+    }
+    slow_down(client.clone());
+    run(answer_roll_call(&client)).unwrap();
+    assert!(!client.was_interrupted() && store.elapsed_ms.get() == 100_000);
+    for name in names {
+        let pool = run(catalog::read(&client, &name)).unwrap();
+        assert_fails(run(standing::check(&client, &pool)).unwrap().1, ErrorKind::Damaged, "is stopped");
+    }
+    store.pass(8000);
+    assert_eq!(store.client().open(10).take(1), [1]);
 }

@@ -172,7 +172,8 @@ impl<H: Host> Keep for Counters<H> {
     }
 
     async fn release(&mut self) -> Result<()> {
-        let outcome = self.give_back(self.desk.seal()).await;
+        // The blocks are gone from the desk, so another try would find nothing to do.
+        let outcome = self.give_back(self.desk.seal()).await.map_err(Error::lasting);
         // The process may be about to end, and what it knows with it.
         if self.view.era.is_some() {
             self.refresh().await.ok();
