@@ -62,3 +62,22 @@ test("a batch too long to show is copied whole, even where there is no clipboard
   await page.getByText("Copied.").waitFor();
   assert.equal(new Set((await clipboard.evaluate((it) => it.readText())).split("\n")).size, 1500);
 });
+
+test("a series takes a scope in the place of fields, and its numbers stay text", async (t) => {
+  server.run("pool", "create", "invoices", "ticket", "--template", "<i>{scope}-{n:3}");
+  const page = await visit(t, browser, server);
+  await page.getByLabel("Pinned fields").fill("worker=1");
+  await page.locator("#generate-kind").selectOption("pool:invoices");
+  await button(page, "Generate").click();
+  await page.getByText("this call names none").waitFor();
+  await page.getByLabel("Scope").fill('a&b, "é"');
+  await button(page, "Generate").click();
+  await page.getByText("Made 1 ID.").waitFor();
+  assert.equal(await page.getByLabel("New IDs").inputValue(), '<i>a&b, "é"-001');
+  assert(await button(page, "Inspect the first").isHidden());
+
+  await page.locator("#generate-kind").selectOption("pool:orders");
+  assert(await page.getByLabel("Scope").isHidden());
+  await button(page, "Generate").click();
+  await button(page, "Inspect the first").waitFor();
+});

@@ -20,7 +20,7 @@ test("a pool that is paused says why, and what to do", async (t) => {
   server.run("pool", "create", "posts", "sonyflake", "--window", "1h");
   server.run("pool", "advance", "posts");
   const notice = page.locator("#pools .card", { hasText: "posts" }).locator(".problem");
-  assert.match(await notice.textContent(), /because it was advanced; wait/);
+  assert.match(await notice.textContent(), /because it was advanced.*; wait/);
 });
 
 test("a pool without a name says where it came from", async (t) => {
@@ -47,4 +47,14 @@ test("selected text stays selected while the pools change, and holds nothing bac
   await own.stop();
   await skipTo(page.locator("#pools").getByText("The server does not answer."));
   assert.equal(await page.locator("#pools .card").count(), 0);
+});
+
+test("a series shows its template and zone, and an assigned node its label, as text", async (t) => {
+  server.run("pool", "create", "receipts", "ticket", "--template", "<b>{year}-{n}", "--tz", "+09:00");
+  server.run("pool", "assign", "orders", "<b>legacy", "--node", "5");
+  const page = await visit(t, browser, server);
+  const card = (name) => page.locator("#pools .card", { hasText: name });
+  await card("receipts").waitFor();
+  assert.deepEqual(await factsIn(card("receipts")), { Template: "<b>{year}-{n}", "Time zone": "+09:00" });
+  assert.equal((await factsIn(card("orders")))["Assigned nodes"], "5 to <b>legacy");
 });

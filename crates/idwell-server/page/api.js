@@ -118,11 +118,13 @@ function segment(text) {
  * @param {string} kind
  * @param {string} count
  * @param {string[]} fields Each as NAME=VALUE.
+ * @param {string} scope Empty for none.
  * @param {AbortSignal} signal
  * @returns {Promise<string[]>}
  */
-export async function generate(kind, count, fields, signal) {
+export async function generate(kind, count, fields, scope, signal) {
   const query = new URLSearchParams([["n", count], ...fields.map((field) => ["field", field])]);
+  if (scope !== "") query.set("scope", scope);
   return (await request(`v1/ids/${segment(kind)}?${query}`, { method: "POST", signal })).ids;
 }
 

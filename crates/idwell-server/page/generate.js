@@ -14,6 +14,8 @@ const button = byId("generate-button", HTMLButtonElement);
 const kind = byId("generate-kind", HTMLSelectElement);
 const count = byId("generate-count", HTMLInputElement);
 const fields = byId("generate-fields", HTMLInputElement);
+const scope = byId("generate-scope", HTMLInputElement);
+const inspect = byId("generate-inspect", HTMLButtonElement);
 const complaint = byId("generate-problem", HTMLElement);
 const result = byId("generate-result", HTMLElement);
 const output = byId("generate-ids", HTMLTextAreaElement);
@@ -23,21 +25,37 @@ const question = asker({ answer: showNew, showInstead, onRecovery });
 /** @type {string[]} */
 let ids = [];
 let madeAs = "";
+/** @type {string[]} The kinds that are series. */
+let series = [];
 
 /** @param {{onMade: () => void, onInspect: (id: string, kind: string) => void}} listeners */
 export function startGenerate({ onMade, onInspect }) {
   offer(kind, [USUAL_KIND]);
+  kind.addEventListener("change", fitToKind);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     if (button.ariaDisabled !== "true") generate().then(onMade);
   });
   byId("generate-copy", HTMLButtonElement).addEventListener("click", () => copy(ids.join("\n"), status));
-  byId("generate-inspect", HTMLButtonElement).addEventListener("click", () => ids[0] && onInspect(ids[0], madeAs));
+  inspect.addEventListener("click", () => ids[0] && onInspect(ids[0], madeAs));
 }
 
 /** @param {string[]} kinds */
 export function offerToGenerate(kinds) {
   offer(kind, kinds);
+}
+
+/** @param {string[]} kinds */
+export function markSeries(kinds) {
+  series = kinds;
+  fitToKind();
+}
+
+/** A series has scopes, where another kind has fields. */
+function fitToKind() {
+  const isSeries = series.includes(kind.value);
+  scope.labels?.forEach((label) => (label.hidden = !isSeries));
+  fields.labels?.forEach((label) => (label.hidden = isSeries));
 }
 
 async function generate() {
@@ -55,8 +73,11 @@ async function generate() {
 async function showNew(signal) {
   const wanted = kind.value;
   const pinned = fields.value.split("=").map((part) => part.trim()).join("=").split(/[\s,]+/).filter(Boolean);
-  ids = await api.generate(wanted, count.value.trim(), pinned, signal);
+  const isSeries = series.includes(wanted);
+  ids = await api.generate(wanted, count.value.trim(), isSeries ? [] : pinned, isSeries ? scope.value : "", signal);
   madeAs = wanted;
+  // A series' number is plain text, with nothing to take apart.
+  inspect.hidden = isSeries;
   complaint.replaceChildren();
   output.value = ids.slice(0, MOST_SHOWN).join("\n");
   output.rows = Math.min(ids.length, 10);

@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { offerToDesign, startDesign } from "./design.js";
 import { button, byId, element } from "./dom.js";
-import { offerToGenerate, startGenerate } from "./generate.js";
+import { markSeries, offerToGenerate, startGenerate } from "./generate.js";
 import { offerToInspect, showMade, startInspect } from "./inspect.js";
 import { startPools } from "./pools.js";
 import { asker, recoverAll } from "./question.js";
@@ -33,9 +33,13 @@ async function offerKinds(signal) {
   offerToDesign(kinds.inspect);
 }
 
-/** @param {string[]} pools */
-function offerPools(pools) {
+/**
+ * @param {string[]} pools
+ * @param {string[]} series Those of them that have a template.
+ */
+function offerPools(pools, series) {
   offerToGenerate(pools);
+  markSeries(series);
   offerToInspect(pools);
 }
 

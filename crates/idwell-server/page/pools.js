@@ -14,7 +14,7 @@ const list = byId("pools-list", HTMLElement);
 
 /**
  * @param {object} listeners
- * @param {(kinds: string[]) => void} listeners.onKinds Told of the pools that callers can name.
+ * @param {(kinds: string[], series: string[]) => void} listeners.onKinds Told of the pools that callers can name.
  * @param {(wasDown: boolean) => void} listeners.onReply Told whenever the server answers, and takes the token.
  * @param {() => void} listeners.onTokenWanted Told when the user wants to give the token.
  * @returns {() => void} Refreshes the section at once.
@@ -36,7 +36,7 @@ export function startPools({ onKinds, onReply, onTokenWanted }) {
   /** @param {AbortSignal} signal */
   async function answer(signal) {
     const { pools, unreadable } = await api.pools(signal);
-    onKinds(pools.flatMap(({ name }) => (name === null ? [] : [`pool:${name}`])));
+    onKinds(kindsOf(pools), kindsOf(pools.filter(({ template }) => template)));
     const cards = [...unreadable.map(problem), ...pools.map(card)];
     patch(list, cards.length > 0 ? cards : none());
     onReply(isDown);
@@ -61,6 +61,11 @@ export function startPools({ onKinds, onReply, onTokenWanted }) {
 
   document.addEventListener("visibilitychange", () => document.hidden || refresh());
   return refresh;
+}
+
+/** @param {api.Pool[]} pools */
+function kindsOf(pools) {
+  return pools.flatMap(({ name }) => (name === null ? [] : [`pool:${name}`]));
 }
 
 function none() {

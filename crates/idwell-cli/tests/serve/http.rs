@@ -186,10 +186,13 @@ fn replies_have_the_shapes_that_the_api_document_gives() {
     let home = Home::new();
     create(&home, "flakes twitter");
     create(&home, "tickets ticket");
+    create(&home, "invoices ticket --template {scope}-{n}");
+    home.run("pool assign flakes backfill").lines();
     let server = Served::start(&home, "");
     let api = server.get("/openapi.json").json();
     for (route, target) in [
         ("/v1/ids/{kind}", "/v1/ids/pool:flakes?n=2"),
+        ("/v1/ids/{kind}", "/v1/ids/pool:invoices?scope=acme"),
         ("/v1/ids/{kind}", "/v1/ids/sonyflake"),
         ("/v1/ids/{kind}", "/v1/ids/v7?count=1"),
         ("/v1/ids/{kind}", "/v1/ids/nonesuch"),

@@ -1,6 +1,7 @@
 //! `idwell serve`, tested from outside, on loopback.
 #![cfg(unix)]
 
+mod changes;
 mod client;
 mod deploy;
 mod fleet;
@@ -11,6 +12,7 @@ mod limits;
 mod recovery;
 mod resp;
 mod secrets;
+mod series;
 mod server;
 #[allow(dead_code, reason = "it is shared with the other commands' tests")]
 #[path = "../cli/support.rs"]

@@ -14,7 +14,7 @@ use super::problem::answer;
 use super::reply::{JSON, TEXT, fresh};
 use super::request::{Shared, parameters, tail};
 use super::schemas;
-use crate::service::{self, Batch, Service};
+use crate::service::{self, Batch, Form, Service};
 
 /// IDs in each piece of a long reply.
 const PIECE: usize = 1024;
@@ -66,8 +66,8 @@ async fn issue(service: &Arc<Service>, uri: &Uri, as_text: bool) -> Result<Respo
         Ok(true)
     })?;
     let mut source = service.source(&tail(uri, "/v1/ids/"), fields).await?;
-    let mut text =
-        Text { batch: service.issue(&mut source, count, scope.as_deref()).await?, as_text, is_first: true };
+    let batch = service.issue(&mut source, count, scope.as_deref(), Form::Text).await?;
+    let mut text = Text { batch, as_text, is_first: true };
     let body = if count <= PIECE {
         text.piece()?.into()
     } else {

@@ -6,30 +6,11 @@ use idwell::internal::values::parse_field;
 use idwell::{Error, ErrorKind, Id, Result};
 
 use super::Session;
-use crate::service::{self, Batch, Item, Source};
+use crate::service::{self, Batch, Form, Item};
 use crate::transport::Stream;
 
 /// JavaScript clients turn an integer reply into a number, which is exact only below this.
 const SAFE_INTEGERS: u64 = 1 << 53;
-
-/// What a command answers with.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
-    Text,
-    Integer,
-}
-
-impl Form {
-    /// A series is refused before it issues, since each lost number is a gap.
-    fn check(self, source: &Source) -> Result<()> {
-        if self == Self::Integer && matches!(source, Source::Leased(supplier) if supplier.is_series()) {
-            return Err(
-                Error::argument("INCR is only for integers, and a series issues text").with_help("use GET")
-            );
-        }
-        Ok(())
-    }
-}
 
 impl<S: Stream> Session<'_, S> {
     pub(super) async fn get(&mut self, arguments: &[&[u8]]) {
@@ -84,8 +65,7 @@ impl<S: Stream> Session<'_, S> {
         if let Some((_, source)) =
             self.recent.as_mut().filter(|(recent, _)| recent == kind && options.is_empty())
         {
-            form.check(source)?;
-            return self.service.issue(source, count, None).await;
+            return self.service.issue(source, count, None, form).await;
         }
         Box::pin(async {
             let (name, mut pins, mut scope) = (String::from_utf8_lossy(kind), Vec::new(), None);
@@ -99,8 +79,7 @@ impl<S: Stream> Session<'_, S> {
                 }
             }
             let mut source = self.service.source(&name, pins).await?;
-            form.check(&source)?;
-            let batch = self.service.issue(&mut source, count, scope.as_deref()).await;
+            let batch = self.service.issue(&mut source, count, scope.as_deref(), form).await;
             self.recent = options.is_empty().then(|| (kind.to_vec(), source));
             batch
         })

@@ -48,6 +48,13 @@ pub(crate) enum Source {
     Leased(Arc<Supplier>),
 }
 
+/// What a request can be answered with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    Text,
+    Integer,
+}
+
 impl Service {
     pub fn new(config: Config) -> Self {
         let metrics = Metrics::new();
@@ -102,12 +109,13 @@ impl Service {
             .is_some_and(|layout| layout.node_fields(0).iter().any(|(own, _)| own == field)))
     }
 
-    /// Issues `count` IDs, or none. A source that was closed meanwhile is replaced.
+    /// Issues `count` IDs, or none. A source that was closed meanwhile, or whose pool was made again, is replaced.
     pub async fn issue(
         self: &Arc<Self>,
         source: &mut Source,
         count: usize,
         scope: Option<&str>,
+        form: Form,
     ) -> Result<Batch> {
         let (wait, mut first_loss) = (self.config.options.longest_wait(), None);
         loop {
@@ -124,18 +132,19 @@ impl Service {
                 }
                 Source::Leased(supplier) => supplier,
             };
-            match supplier.issue(count, scope, wait).await {
-                Err(error) if suppliers::is_outdated(&error) => {
-                    // Two long batches could otherwise close each other's generator for ever.
-                    if first_loss.get_or_insert_with(Instant::now).elapsed() > wait.max(suppliers::LEAST_WAIT)
-                    {
-                        return Err(suppliers::contested(supplier, error));
-                    }
-                    // Boxed, so that the usual call's future stays small.
-                    *supplier = Box::pin(self.suppliers.replace(self, supplier)).await?
-                }
-                outcome => return outcome,
+            let error = match supplier.issue(count, scope, form, wait).await {
+                Ok(batch) => return Ok(batch),
+                // Boxed, here and below, so that the usual call's future stays small.
+                Err(error) => Box::pin(supplier.reconsider(self, error)).await,
+            };
+            if !suppliers::is_outdated(&error) {
+                return Err(error);
             }
+            // Two long batches could otherwise close each other's generator for ever.
+            if first_loss.get_or_insert_with(Instant::now).elapsed() > wait.max(suppliers::LEAST_WAIT) {
+                return Err(suppliers::contested(supplier, error));
+            }
+            *supplier = Box::pin(self.suppliers.replace(self, supplier)).await?;
         }
     }
 
@@ -173,9 +182,12 @@ impl Service {
 
     /// Fails when no leased ID could be issued. One pool in trouble does not take the server from the others.
     pub async fn readiness(&self) -> Result<()> {
-        // A pool that was retired is no fault of this server's.
-        let is_gone =
-            |verdict: &Result<()>| verdict.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+        // A pool that was retired or made again is no fault of this server's.
+        let is_gone = |verdict: &Result<()>| {
+            verdict
+                .as_ref()
+                .is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Conflict))
+        };
         let verdicts = self.suppliers().into_iter().map(|supplier| supplier.health().ready);
         match verdicts.filter(|verdict| !is_gone(verdict)).reduce(Result::or) {
             // Only callers' own choices can lead here, and they say nothing of the next caller's.
@@ -244,7 +256,7 @@ mod tests {
         let next = async |pool: &str| -> Result<String> {
             let mut source = service.source(pool, Vec::new()).await?;
             let mut text = Vec::new();
-            service.issue(&mut source, 1, None).await?.write(1, b"", false, &mut text)?;
+            service.issue(&mut source, 1, None, Form::Text).await?.write(1, b"", false, &mut text)?;
             Ok(String::from_utf8(text).unwrap())
         };
         let tend = async |rounds: usize| {

@@ -11,7 +11,8 @@ use idwell::{Error, ErrorKind, Kind, Result};
 use idwell_pool::{Connection, Generator, Health, OpenOptions, Series};
 use prometheus_client::metrics::counter::Counter;
 
-use super::{Batch, Fields, Service};
+use super::suppliers::LEAST_WAIT;
+use super::{Batch, Fields, Form, Service};
 
 /// Rounds of tending after which an unused generator may be closed.
 const IDLE_ROUNDS: u32 = 12;
@@ -27,6 +28,8 @@ pub(crate) struct Supplier {
     pub generator: Generator,
     pub(super) kind: Kind,
     form: IntegerForm,
+    /// That of a series, when it was opened.
+    template: Option<String>,
     pub(super) fields: Fields,
     issued: Counter,
     waits: Counter,
@@ -41,7 +44,15 @@ impl Supplier {
             .iter()
             .fold(service.config.options.clone(), |options, (name, value)| options.field(name, *value));
         let (wanted, name) = (kind.clone(), kind.to_string());
-        let generator = service.errand(move |store| open_generator(store, &wanted, options)).await?;
+        let open = move |store: &Connection| {
+            let generator = open_generator(store, &wanted, options)?;
+            let template = match (&wanted, generator.series_for(None)?) {
+                (Kind::Pool(name), Some(_)) => store.pool(name)?.template,
+                _ => None,
+            };
+            Ok((generator, template))
+        };
+        let (generator, template) = service.errand(open).await?;
         let label = service.metrics.label(&name);
         Ok(Self {
             issued: service.metrics.issued(&label),
@@ -51,17 +62,29 @@ impl Supplier {
             generator,
             kind: kind.clone(),
             form: kind.integer_form(),
+            template,
             fields: fields.clone(),
             waits_counted: 0.into(),
             idle_rounds: 0.into(),
         })
     }
 
-    pub async fn issue(&self, count: usize, scope: Option<&str>, wait: Duration) -> Result<Batch> {
+    pub async fn issue(
+        &self,
+        count: usize,
+        scope: Option<&str>,
+        form: Form,
+        wait: Duration,
+    ) -> Result<Batch> {
         if self.idle_rounds.load(Relaxed) > 0 {
             self.idle_rounds.store(0, Relaxed);
         }
         if let Some(series) = self.generator.series_for(scope)? {
+            // Refused before it issues, since each lost number is a gap.
+            if form == Form::Integer {
+                return Err(Error::argument("INCR is only for integers, and a series issues text")
+                    .with_help("use GET"));
+            }
             // Boxed, so that the usual call's future stays small.
             return Box::pin(self.issue_series(&series, count, scope)).await;
         }
@@ -93,8 +116,26 @@ impl Supplier {
         Ok(Batch::series(parts, count))
     }
 
-    pub fn is_series(&self) -> bool {
-        matches!(self.generator.series_for(None), Ok(Some(_)))
+    /// What to make of a refusal. The generator judges a request by its pool as it was when opened, so before the
+    /// caller is blamed, the store is asked whether that pool is gone or was made again.
+    pub(super) async fn reconsider(&self, service: &Service, refusal: Error) -> Error {
+        let (Kind::Pool(name), ErrorKind::InvalidArgument) = (self.kind.clone(), refusal.kind()) else {
+            return refusal;
+        };
+        if self.has_lost_store() {
+            return refusal;
+        }
+        match tokio::time::timeout(LEAST_WAIT, service.errand(move |store| store.pool(&name))).await {
+            Ok(Ok(pool)) if pool.kind != self.generator.kind() || pool.template != self.template => {
+                Error::new(ErrorKind::Conflict, format!("{} was made again with other settings", self.name))
+            }
+            Ok(Err(gone)) if gone.kind() == ErrorKind::NotFound => gone,
+            _ => refusal,
+        }
+    }
+
+    pub(super) fn has_lost_store(&self) -> bool {
+        self.health().fault.is_some_and(|fault| fault.kind() == ErrorKind::Store)
     }
 
     /// It also brings the count of waits up to date.

@@ -200,7 +200,9 @@ impl Suppliers {
         let Some(oldest) = held.iter().find(|supplier| supplier.is_pinned()).or(held.first()) else {
             return Ok(None);
         };
-        let most = (oldest.generator.slots_in_pool(fields)? / SHARE / slots as u64).clamp(1, MOST_FOR_A_POOL);
+        // The store judges the pins if it can, since the pool may have changed since this generator opened.
+        let pins = if oldest.has_lost_store() { &fields[..] } else { &[] };
+        let most = (oldest.generator.slots_in_pool(pins)? / SHARE / slots as u64).clamp(1, MOST_FOR_A_POOL);
         Ok((held.len() as u64 >= most).then(|| Arc::clone(oldest)))
     }
 
