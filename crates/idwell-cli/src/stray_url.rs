@@ -43,8 +43,13 @@ pub fn check(arguments: impl Iterator<Item = OsString>) -> Result<()> {
             .filter(|_| argument.starts_with("--"))
             .map_or(&*previous, |(flag, _)| flag);
         if !takes_url(flag) && find(&argument) == Some(Url::Database) {
-            return Err(Error::argument("a store's URL stands where something else belongs")
-                .with_help("pass it with --store"));
+            return Err(Error::argument("a store's URL stands where something else belongs").with_help(
+                if is_move {
+                    "pass the new store with --to, and the old one with --store"
+                } else {
+                    "pass it with --store"
+                },
+            ));
         }
         previous = argument;
     }
