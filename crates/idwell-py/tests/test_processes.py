@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+import idwell
+
 Python = Callable[..., str]
 Count = Callable[[], int]
 

@@ -2,7 +2,7 @@
 
 import contextlib
 from types import TracebackType
-from typing import Any, TypeVar, final
+from typing import Any, final
 
 from idwell import _native
 from idwell._errors import Error
@@ -10,8 +10,6 @@ from idwell._exit import close_at_exit
 
 _SHORTEST_NAP = 0.0005
 _LONGEST_NAP = 0.02
-
-_Self = TypeVar("_Self", bound="_Issuer")
 
 
 async def _outcome(call: _native.Call) -> list[Any]:
@@ -50,9 +48,6 @@ class _Issuer:
         was_closed, self._is_closed = self._is_closed, True
         return [] if was_closed else [self._native]
 
-    def __enter__(self: _Self) -> _Self:
-        return self
-
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
@@ -78,6 +73,9 @@ class Generator(_Issuer):
 
     def __repr__(self) -> str:
         return f"<idwell.Generator of {self.kind}>"
+
+    def __enter__(self) -> "Generator":
+        return self
 
     @property
     def kind(self) -> str:
@@ -116,6 +114,9 @@ class Series(_Issuer):
 
     def __repr__(self) -> str:
         return "<idwell.Series>"
+
+    def __enter__(self) -> "Series":
+        return self
 
     def generate(self, *, scope: str | None = None) -> str:
         """The next number. A wait lets other threads run, and ends in `Unavailable` after `wait`, or at Ctrl-C."""

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from idwell import _native
@@ -18,7 +18,7 @@ class Assignment:
 
     label: str
     node: int
-    fields: dict[str, int]
+    fields: dict[str, int] = field(hash=False)
     """The node number split into the layout's fields."""
     start: datetime
     """The earliest time that its owner may put in an ID."""
