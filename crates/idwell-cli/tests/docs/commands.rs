@@ -14,7 +14,7 @@ const NOT_RUN: &[(&str, &str, &str)] = &[
 ];
 
 /// The clients that the pages use with idwell. They are run too.
-const CLIENTS: &[&str] = &["curl", "psql", "redis-cli"];
+const CLIENTS: &[&str] = &["curl", "psql", "redis-cli", "sqlite3"];
 
 /// Programs that are not run: they build, install, test, or administer a user's own server.
 const OTHER_PROGRAMS: &[&str] = &["cargo", "etcd", "etcdctl", "man", "pip", "pytest", "python"];
@@ -87,7 +87,9 @@ fn take(step: &Step, shell: &mut Shell) -> Result<(), String> {
 }
 
 fn check(line: &str, shown: &str, shell: &Shell) -> Result<(), String> {
-    let outcome = if shown.is_empty() { shell.run(line) } else { shell.run_on_a_fixed_day(line) };
+    // Only idwell's output depends on the day, and redis-cli hangs under a false clock.
+    let is_dated = !shown.is_empty() && calls_idwell(line);
+    let outcome = if is_dated { shell.run_on_a_fixed_day(line) } else { shell.run(line) };
     let status = STATUSES.iter().find(|(written, _)| *written == line).map_or(0, |(_, status)| *status);
     if outcome.status == Some(status) && (shown.is_empty() || outcome.stdout == shown) {
         Ok(())

@@ -85,6 +85,11 @@ impl Page {
     }
 
     fn add_block(&mut self, language: &str, text: &str) {
+        // SQL whose first line names a file is that file, for the page's later commands.
+        let name = text.lines().next().and_then(|line| line.strip_prefix("-- "));
+        if let Some(name) = name.filter(|name| language == "sql" && name.ends_with(".sql")) {
+            self.steps.push(Step { line: format!("cat {name}"), shown: text.to_owned(), inline: false });
+        }
         for line in text.replace("\\\n", " ").lines() {
             match (language, line.strip_prefix("$ ")) {
                 ("sh", _) => self.add_step(line, false),

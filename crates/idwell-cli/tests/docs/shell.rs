@@ -15,6 +15,12 @@ use crate::support::{Home, Outcome, finish};
 /// 2026-06-01. An integer gains readings as the years pass, so shown output is compared at this Unix time.
 const SHOWN_AT: i64 = 1_780_272_000;
 
+/// How a page names the store that a pool moves to.
+const DESTINATION: &str = "--to 'postgres://ids@db/app?schema=idwell'";
+
+/// The hosts that stand for a second PostgreSQL server, and whether it begins as a copy of the first.
+const SECOND_HOSTS: &[(&str, bool)] = &[("@db-us/", false), ("@db-staging/", true)];
+
 pub struct Shell {
     pub home: Home,
     store: String,
@@ -22,6 +28,7 @@ pub struct Shell {
     http: Port,
     resp: Port,
     postgres: OnceCell<Postgres>,
+    second_postgres: OnceCell<Postgres>,
     mariadb: OnceCell<MariaDb>,
     etcd: OnceCell<Etcd>,
 }
@@ -39,6 +46,7 @@ impl Shell {
             http: Port::reserve(),
             resp: Port::reserve(),
             postgres: OnceCell::new(),
+            second_postgres: OnceCell::new(),
             mariadb: OnceCell::new(),
             etcd: OnceCell::new(),
         }
@@ -48,13 +56,27 @@ impl Shell {
         self.postgres.get_or_init(Postgres::start)
     }
 
+    fn postgres_for(&self, url: &str) -> &Postgres {
+        let Some(&(_, is_copy)) = SECOND_HOSTS.iter().find(|(host, _)| url.contains(host)) else {
+            return self.postgres();
+        };
+        self.second_postgres.get_or_init(|| {
+            let second = Postgres::start();
+            if is_copy {
+                second.sql(&self.postgres().dump());
+            }
+            second
+        })
+    }
+
     /// Takes an `export` line's store. The scratch URL has its own password.
     pub fn export(&mut self, line: &str) {
         let url = line.strip_prefix("export IDWELL_STORE=").expect("only the store can be exported");
         self.store = match url.trim_start_matches('\'').split_once("://") {
-            Some(("postgres", _)) => self.postgres().url(),
+            Some(("postgres", _)) => self.postgres_for(url).url(),
             Some(("mysql", _)) => self.mariadb.get_or_init(MariaDb::start).url(),
             Some(("etcd", _)) => self.etcd.get_or_init(Etcd::start).url(),
+            None if url == "sqlite:ids.db" => url.to_owned(),
             _ => panic!("no scratch server stands for {url}"),
         };
     }
@@ -91,11 +113,14 @@ impl Shell {
     fn command(&self, line: &str) -> Command {
         refuse_other_addresses(line);
         let (http, resp) = (self.http.number(), self.resp.number());
-        let local = line
+        let mut local = line
             .replace("127.0.0.1:7480", &format!("127.0.0.1:{http}"))
             .replace("127.0.0.1:6379", &format!("127.0.0.1:{resp}"))
             .replace("redis-cli ", &format!("redis-cli -e -h 127.0.0.1 -p {resp} "))
             .replace("curl ", "curl --silent --show-error --fail ");
+        if local.contains(DESTINATION) {
+            local = local.replace(DESTINATION, &format!("--to '{}'", self.postgres().url()));
+        }
         let path = format!("{}:{}", self.home.path("scripts").display(), std::env::var("PATH").unwrap());
 
         let mut command = Command::new("bash");
@@ -126,13 +151,14 @@ impl Drop for Shell {
 
 /// A page must not lead the test to a server that the test did not start.
 fn refuse_other_addresses(line: &str) {
-    let rest = line.replace("--resp 127.0.0.1:6379", "").replace("--http 127.0.0.1:7480", "");
+    let known = ["--resp 127.0.0.1:6379", "--http 127.0.0.1:7480", DESTINATION];
+    let rest = known.iter().fold(line.to_owned(), |rest, address| rest.replace(address, ""));
     let words: Vec<_> = rest.split_whitespace().map(|word| word.trim_matches(['\'', '"'])).collect();
     let is_scratch = match words[..] {
         ["curl", target] => target.starts_with("127.0.0.1:7480/"),
         ["curl", ..] => false,
         ["psql" | "redis-cli", ..] => {
-            !words.iter().any(|word| word.starts_with('-') && !["-c", "-v", "-f"].contains(word))
+            !words.iter().any(|word| word.starts_with('-') && !["-c", "-v", "-f", "-qAt"].contains(word))
         }
         _ => !["--http", "--resp", "--store", "IDWELL_"].iter().any(|setting| rest.contains(setting)),
     };
