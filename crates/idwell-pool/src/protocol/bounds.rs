@@ -88,7 +88,8 @@ impl Bounds<'_> {
             now.plus(wait)
         );
         let help = if wait > 2 * self.reach(self.pool.widest(), Duration::from_secs(1)) {
-            "that is longer than the usual pause: unless it was advanced past an ID of that time, correct the clock"
+            "that is longer than the usual pause: unless it was advanced past an ID of that time, or follows a pool \
+             with a longer window, correct the clock"
         } else {
             "wait: it skips the ticks that an earlier reservation could cover, and then resumes by itself"
         };

@@ -14,6 +14,7 @@ use crate::record::{DRIFTS, NodeRange, Pool, PoolRecord, SeriesRecord, TICKET, T
 
 const WINDOW: Duration = Duration::from_secs(30);
 const MAX_DRIFT: Duration = Duration::from_secs(10);
+const ZONES: &str = "name the zone, such as Asia/Seoul, or give an offset, such as +09:00";
 
 /// The pool that these settings describe.
 pub(crate) fn named(host: &impl Host, name: &str, kind: &Kind, options: &PoolOptions) -> Result<Pool> {
@@ -79,9 +80,9 @@ fn series(
     let (template, tz) = (Template::parse(text)?, options.time_zone.as_deref().unwrap_or("UTC"));
     if tz == "local" {
         return Err(Error::argument("a series cannot be in the zone local, which differs from host to host")
-            .with_help("name the zone, such as Asia/Seoul, or give an offset, such as +09:00"));
+            .with_help(ZONES));
     }
-    let zone = parse_zone(tz)?;
+    let zone = parse_zone(tz).map_err(|error| error.with_help(ZONES))?;
     let tz = zone.iana_name().unwrap_or(tz).into();
     let mut series = SeriesRecord { template: text.clone(), tz, ..SeriesRecord::default() };
     series.raise(template.period_at(now, &zone)?, floor);
