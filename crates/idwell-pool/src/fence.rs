@@ -20,6 +20,9 @@ const LOCAL: &str = "the store local";
 /// are safe too: for a node that was never leased, that is usually every row. A retired pool, or a node that has left
 /// a range, stands in the way only for the time of its use.
 ///
+/// It cannot tell whom an assigned node belongs to. Pin only one that was assigned for this backfill: any other owner
+/// may have issued the same IDs.
+///
 /// The pools are read once, by [`new`](Self::new), so one that is created later is not seen.
 ///
 /// ```

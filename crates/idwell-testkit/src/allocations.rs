@@ -1,15 +1,19 @@
-//! Counting what one thread allocates.
+//! Counting what one thread allocates, and what the whole process keeps.
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::hint::black_box;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+static IN_USE: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     static COUNT: Cell<u64> = const { Cell::new(0) };
 }
 
-/// The `#[global_allocator]` of a test binary that calls [`allocations`].
+/// The `#[global_allocator]` of a test binary that calls [`allocations`] or [`bytes_in_use`].
 #[derive(Debug)]
 pub struct CountingAllocator;
 
@@ -17,11 +21,13 @@ pub struct CountingAllocator;
 unsafe impl GlobalAlloc for CountingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         COUNT.set(COUNT.get() + 1);
+        IN_USE.fetch_add(layout.size(), Relaxed);
         // SAFETY: the caller's promises are passed on.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        IN_USE.fetch_sub(layout.size(), Relaxed);
         // SAFETY: the caller's promises are passed on.
         unsafe { System.dealloc(block, layout) }
     }
@@ -37,4 +43,11 @@ pub fn allocations<T>(calls: usize, mut work: impl FnMut() -> T) -> u64 {
         black_box(work());
     }
     COUNT.get() - start - 1
+}
+
+/// How much all threads together have allocated and not freed.
+pub fn bytes_in_use() -> usize {
+    let bytes = IN_USE.load(Relaxed);
+    assert!(bytes > 0, "CountingAllocator is not the global allocator");
+    bytes
 }

@@ -20,7 +20,7 @@ mod scratch;
 
 use std::time::{Duration, Instant};
 
-pub use allocations::{CountingAllocator, allocations};
+pub use allocations::{CountingAllocator, allocations, bytes_in_use};
 pub use certificates::{Certificates, Identity};
 pub use clock::{step_clock, with_clock, with_stepping_clock};
 pub use etcd::{Etcd, EtcdOptions};

@@ -4,6 +4,7 @@
 #![allow(dead_code)]
 
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use idwell_pool::{Connection, Generator, Kind, Layout, OpenOptions, PoolOptions};
@@ -97,6 +98,32 @@ pub fn on_threads(count: usize, work: impl Fn() -> Vec<u64> + Sync) -> Vec<u64> 
         let threads: Vec<_> = (0..count).map(|_| scope.spawn(&work)).collect();
         threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
     })
+}
+
+/// All that `generators` issue, each on a thread, while `work` runs. `work` can wait until each has issued again.
+pub fn issued_during(generators: &[Generator], work: impl FnOnce(&dyn Fn())) -> Vec<u64> {
+    let issued: Vec<_> = generators.iter().map(|_| Mutex::new(Vec::new())).collect();
+    let counts = || Vec::from_iter(issued.iter().map(|ids| ids.lock().unwrap().len()));
+    // The threads end when it is dropped, by a panic too.
+    let running = Arc::new(());
+    std::thread::scope(|scope| {
+        for (generator, ids) in generators.iter().zip(&issued) {
+            let running = Arc::downgrade(&running);
+            scope.spawn(move || {
+                while running.strong_count() > 0 {
+                    let id = generator.generate();
+                    ids.lock().unwrap().extend(id.map(u64::from));
+                    std::thread::sleep(Duration::from_millis(1));
+                }
+            });
+        }
+        let _running = running;
+        work(&|| {
+            let before = counts();
+            eventually(|| counts().iter().zip(&before).all(|(now, before)| now > before));
+        });
+    });
+    issued.into_iter().flat_map(|ids| ids.into_inner().unwrap()).collect()
 }
 
 #[track_caller]

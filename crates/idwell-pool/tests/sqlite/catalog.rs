@@ -85,7 +85,7 @@ fn a_corrupt_file_is_left_untouched() {
 fn a_newer_file_or_an_unreadable_pool_record_is_left_untouched() {
     for (change, expected) in [
         ("PRAGMA user_version = 2", ErrorKind::NewerFormat),
-        (r#"UPDATE idwell SET value = '{"format":3}'"#, ErrorKind::NewerFormat),
+        (r#"UPDATE idwell SET value = '{"format":99}'"#, ErrorKind::NewerFormat),
         ("UPDATE idwell SET value = 'junk'", ErrorKind::Damaged),
     ] {
         let fixture = Fixture::tickets();
@@ -96,7 +96,7 @@ fn a_newer_file_or_an_unreadable_pool_record_is_left_untouched() {
 
 #[test]
 fn an_unreadable_slot_is_never_taken_for_a_free_one() {
-    for (value, expected) in [("junk", ErrorKind::Damaged), (r#"{"format":3}"#, ErrorKind::NewerFormat)] {
+    for (value, expected) in [("junk", ErrorKind::Damaged), (r#"{"format":99}"#, ErrorKind::NewerFormat)] {
         for fixture in [Fixture::flakes(1), Fixture::tickets()] {
             fixture.sql(&format!("INSERT INTO idwell VALUES ('slot/p/0', '{value}')"));
             let before = fs::read(&fixture.path).unwrap();

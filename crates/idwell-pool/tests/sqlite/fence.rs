@@ -4,10 +4,11 @@ use std::process::Command;
 use std::time::Duration;
 
 use idwell_pool::{
-    AdvanceOptions, BackfillFence, Connection, ErrorKind, Kind, PoolOptions, Result, Timestamp,
+    AdvanceOptions, AlterOptions, AssignOptions, BackfillFence, Connection, ErrorKind, Kind, PoolOptions,
+    Result, Timestamp,
 };
 
-use crate::common::{FOUR_NODES, Fixture, HOUR, kind, patient};
+use crate::common::{FOUR_NODES, Fixture, HOUR, eventually, kind, next, node, patient};
 
 const NO_FIELDS: &[(&str, u64)] = &[];
 
@@ -54,6 +55,46 @@ fn a_node_outside_the_range_is_free_unless_a_pool_of_that_layout_has_it() {
     let later = Timestamp::now().plus(HOUR);
     assert_refuses(&fence(&pool("p"), 2, Some(store)).unwrap(), later, "pool \"sibling\"");
     fence(&pool("p"), 3, Some(store)).unwrap().check(later).unwrap();
+}
+
+#[test]
+fn an_assigned_node_is_free_in_the_past_except_while_it_could_be_leased() {
+    let fixture = Fixture::flakes(2);
+    let store = &fixture.store;
+    let floor = store.pool("p").unwrap().floor.unwrap();
+    let leased = node(next(&fixture.open()));
+    let [fresh, used] =
+        ["backfill", "backfill 2"].map(|label| store.assign("p", label, &AssignOptions::new()).unwrap());
+    assert_eq!([fresh.node, used.node], [1 - leased, leased]);
+    eventually(|| Timestamp::now() > used.start.plus(Duration::from_millis(1)));
+
+    let [on_fresh, on_used] =
+        [fresh.node, used.node].map(|node| fence(&pool("p"), node, Some(store)).unwrap());
+    on_fresh.check(floor).unwrap();
+    on_used.check(just_before(floor)).unwrap();
+    assert_refuses(&on_used, just_before(used.start), "may have issued");
+    on_used.check(used.start).unwrap();
+    assert_refuses(&on_fresh, Timestamp::now(), "may issue");
+
+    store.unassign("p", "backfill").unwrap();
+    assert_refuses(&fence(&pool("p"), fresh.node, Some(store)).unwrap(), floor, "may issue");
+}
+
+#[test]
+fn a_node_that_left_its_pool_is_refused_only_for_the_time_of_its_use() {
+    let fixture = Fixture::flakes(2);
+    let store = &fixture.store;
+    let floor = store.pool("p").unwrap().floor.unwrap();
+    let _holders = [fixture.open(), fixture.open()];
+    store.create("other", &kind(FOUR_NODES), &PoolOptions::new().node_range(3..=3)).unwrap();
+    store.alter("p", &AlterOptions::new().node_range(0..=0)).unwrap();
+    store.retire("p").unwrap();
+    for node in [0, 1] {
+        let fence = fence(&pool("other"), node, Some(store)).unwrap();
+        assert_refuses(&fence, floor.plus(HOUR / 2), "pool \"p\"");
+        fence.check(just_before(floor)).unwrap();
+        fence.check(floor.plus(2 * HOUR)).unwrap();
+    }
 }
 
 #[test]

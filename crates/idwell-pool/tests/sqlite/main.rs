@@ -6,6 +6,8 @@ mod common;
 mod catalog;
 mod fence;
 mod files;
+mod lifecycle;
+mod series;
 mod snowflakes;
 mod tasks;
 mod tickets;
