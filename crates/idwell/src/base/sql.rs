@@ -47,6 +47,29 @@ impl Dialect {
     }
 }
 
+/// Splits at dots. A part that begins with a double quote is read as SQL reads it, and any other as it stands.
+pub fn split_name(mut text: &str) -> Option<Vec<String>> {
+    let mut parts = Vec::new();
+    loop {
+        let end = if text.starts_with('"') {
+            let mut is_open = false;
+            let end = text.find(|c| {
+                is_open ^= c == '"';
+                c == '.' && !is_open
+            });
+            let end = end.unwrap_or(text.len());
+            parts.push(text[1..end].strip_suffix('"')?.replace("\"\"", "\""));
+            end
+        } else {
+            let end = text.find('.').unwrap_or(text.len());
+            parts.push(text[..end].into());
+            end
+        };
+        let Some(rest) = text.get(end + 1..) else { return Some(parts) };
+        text = rest;
+    }
+}
+
 pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

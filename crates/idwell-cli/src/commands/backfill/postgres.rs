@@ -4,6 +4,7 @@
 
 use idwell::backfill::Mapping;
 use idwell::internal::output::Dialect::Postgres;
+use idwell::internal::output::split_name;
 use idwell::internal::words::quoted;
 use idwell::{Error, Kind};
 
@@ -26,10 +27,10 @@ impl Migration {
                 .with_help("a schema may come first; put a name that has a dot in double quotes")
         };
         let parts =
-            split(table).filter(|parts| parts.len() <= 2).ok_or_else(|| bad(table, "a table's name"))?;
+            split_name(table).filter(|parts| parts.len() <= 2).ok_or_else(|| bad(table, "a table's name"))?;
         let mut columns = vec![named(&parts, key, true)?];
         for reference in references {
-            match split(reference).as_deref() {
+            match split_name(reference).as_deref() {
                 Some([table @ .., column]) if matches!(table.len(), 1 | 2) => {
                     columns.push(named(table, column, false)?);
                 }
@@ -65,27 +66,4 @@ fn named(table: &[String], column: &str, is_key: bool) -> idwell::Result<String>
     let table: Vec<_> = table.iter().map(|part| Postgres.identifier(part)).collect::<idwell::Result<_>>()?;
     Postgres.identifier(column)?;
     Ok(format!("({}, {}, {is_key})", Postgres.text(&table.join(".")), Postgres.text(column)))
-}
-
-/// Splits at dots. A part that begins with a double quote is read as SQL reads it, and any other as it stands.
-fn split(mut text: &str) -> Option<Vec<String>> {
-    let mut parts = Vec::new();
-    loop {
-        let end = if text.starts_with('"') {
-            let mut is_open = false;
-            let end = text.find(|c| {
-                is_open ^= c == '"';
-                c == '.' && !is_open
-            });
-            let end = end.unwrap_or(text.len());
-            parts.push(text[1..end].strip_suffix('"')?.replace("\"\"", "\""));
-            end
-        } else {
-            let end = text.find('.').unwrap_or(text.len());
-            parts.push(text[..end].into());
-            end
-        };
-        let Some(rest) = text.get(end + 1..) else { return Some(parts) };
-        text = rest;
-    }
 }
