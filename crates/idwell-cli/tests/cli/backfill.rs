@@ -52,10 +52,42 @@ fn a_call_that_cannot_be_met_is_refused() {
         ("--to v7 --field worker=1", "no node fields"),
         ("--to js53 --field worker=1 --salt a", "no bits for a salt"),
         ("--to v7 --sql postgres --table t --fk orders", "TABLE.COLUMN"),
+        ("--to v7 --default f", "--sql"),
+        ("--to v7 --keep-old was", "--sql"),
+        ("--to v7 --sql postgres --table t --default f()", "the name alone"),
+        ("--to v7 --sql postgres --table t --default a.b.c", "not a function's name"),
+        ("--to v7 --sql postgres --table t --default a.", "not a function's name"),
+        ("--to v7 --sql postgres --table t --keep-old id", "the key's own column"),
+        ("--to v7 --sql postgres --table t --keep-old=", "cannot name a column"),
+        (&format!("--to v7 --sql postgres --table t --keep-old {}", "é".repeat(32)), "63 bytes"),
     ] {
         backfill(&Home::new(), "1,2020-01-01", flags).assert_refused(2, words);
     }
     Home::new().run("gen discord --at 2020-01-01").assert_refused(2, "idwell backfill");
+}
+
+#[test]
+fn a_migration_that_sets_no_default_names_the_flag() {
+    let notes = |flags: &str| {
+        let outcome = backfill(&Home::new(), "1,2020-01-01", &format!("--to v7 {flags}"));
+        outcome.lines();
+        outcome.stderr
+    };
+    assert!(notes("--sql postgres --table t").contains("--default FUNCTION"));
+    assert_eq!(notes("--sql postgres --table t --default f"), "");
+    assert_eq!(notes(""), "");
+}
+
+#[test]
+fn a_row_older_than_a_pools_epoch_is_told_of_a_pool_that_holds_it() {
+    let home = Home::new();
+    home.run("pool create young js53").lines();
+    let refused = backfill(&home, "1,2019-06-01", "--to pool:young --field worker=31");
+    refused.assert_refused(1, "row 1: 2019-06-01T00:00:00Z is before the epoch");
+    refused.assert_refused(1, "create a pool whose epoch is before the oldest row, such as twitter");
+    home.run("pool create old twitter").lines();
+    let flags = "--to pool:old --field datacenter=31 --field worker=31";
+    assert_eq!(backfill(&home, "1,2019-06-01", flags).lines().len(), 2);
 }
 
 #[test]

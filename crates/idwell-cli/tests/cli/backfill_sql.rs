@@ -1,6 +1,10 @@
 //! The migration that `idwell backfill` writes, run on a real PostgreSQL.
 
-use idwell_testkit::{DATABASE, Postgres};
+mod in_place;
+mod live_move;
+mod new_default;
+
+use idwell_testkit::{DATABASE, Postgres, USER};
 
 use crate::support::{Home, finish};
 
@@ -23,7 +27,33 @@ const SCHEMA: &str = "
 const CONSTRAINTS: &str = "SELECT conname, pg_get_constraintdef(oid), obj_description(oid, 'pg_constraint')
     FROM pg_constraint WHERE connamespace = 'public'::regnamespace ORDER BY 1, 2";
 
-/// Exports with `query`, and runs the migration. Returns what psql complained of.
+/// Empties the database, and runs `sql` as its owner, who is no superuser.
+fn set_up(server: &Postgres, sql: &str) {
+    server.sql(&format!("DROP SCHEMA public CASCADE; SET ROLE {USER}; CREATE SCHEMA public; {sql}"));
+}
+
+/// The schema and the rows, in no particular order.
+fn contents(server: &Postgres) -> Vec<String> {
+    let mut lines: Vec<_> = server.dump().lines().map(String::from).collect();
+    lines.sort();
+    lines
+}
+
+/// Asserts that a migration of `users` complains with `words`, and changes nothing.
+#[track_caller]
+fn assert_refused(server: &Postgres, flags: &str, words: &str) {
+    let before = contents(server);
+    let complaint = migrate_users(server, flags);
+    assert!(complaint.contains(words), "{words:?} is not in: {complaint}");
+    assert_eq!(contents(server), before);
+}
+
+fn migrate_users(server: &Postgres, flags: &str) -> String {
+    let flags: Vec<_> = ["--key", "id", "--table", "users"].into_iter().chain(flags.split(' ')).collect();
+    migrate(server, "SELECT id, at FROM users", &flags)
+}
+
+/// Exports with `query`, and runs the migration as the database's owner. Returns what psql complained of.
 fn migrate(server: &Postgres, query: &str, flags: &[&str]) -> String {
     let home = Home::new();
     std::fs::write(home.path("in.csv"), server.sql(&format!("COPY ({query}) TO STDOUT CSV HEADER"))).unwrap();
@@ -31,7 +61,9 @@ fn migrate(server: &Postgres, query: &str, flags: &[&str]) -> String {
     assert_eq!(script.status, Some(0), "{}", script.stderr);
     std::fs::write(home.path("out.sql"), script.stdout).unwrap();
     // Without ON_ERROR_STOP, psql goes on after an error, which must do no harm either.
-    let ran = server.psql(DATABASE).args(["-v", "ON_ERROR_STOP=0", "-f"]).arg(home.path("out.sql")).output();
+    let mut psql = server.psql(DATABASE);
+    psql.args(["-v", "ON_ERROR_STOP=0", "-c", &format!("SET ROLE {USER}"), "-f"]);
+    let ran = psql.arg(home.path("out.sql")).output();
     String::from_utf8(ran.unwrap().stderr).unwrap()
 }
 
@@ -39,7 +71,7 @@ fn migrate(server: &Postgres, query: &str, flags: &[&str]) -> String {
 fn keys_and_references_change_together_or_not_at_all() {
     let server = Postgres::start();
     for (to, column) in [("v7", "uuid"), ("ulid", "text"), ("sonyflake --field machine=1", "bigint")] {
-        server.sql(&format!("DROP SCHEMA public CASCADE; CREATE SCHEMA public; {SCHEMA}"));
+        set_up(&server, SCHEMA);
         let constraints = server.sql(CONSTRAINTS);
         let flags = format!("--key id --table public.users --fk log.who --to {to}");
         let flags: Vec<_> = flags.split(' ').collect();
@@ -75,15 +107,26 @@ fn hostile_names_and_keys_stay_text() {
     let (table, child) = (r#""U.s""'; DROP TABLE x; $$ %I {type} é\""#, r#""c :x $$""#);
     let (key, column) = (r#"K"' $$ %s\"#, r#""K""' $$ %s\""#);
     server.sql(&format!(
-        r#"CREATE TABLE {table} ({column} text PRIMARY KEY, at date DEFAULT '2020-01-01', was text);
+        r#"SET ROLE {USER};
+        CREATE FUNCTION {table}() RETURNS uuid LANGUAGE sql AS 'SELECT gen_random_uuid()';
+        CREATE TABLE {table} ({column} text PRIMARY KEY, at date DEFAULT '2020-01-01', was text);
         CREATE TABLE {child} ({column} text, was text);
         INSERT INTO {table} ({column}, was) SELECT k, k FROM unnest(ARRAY['''); DROP TABLE x; --', 'a\''', 'b\',
             E'c\n\\q\nd', '$$', ':PORT', '"가,"', '007', '7', '-7']) k;
         INSERT INTO {child} SELECT was, was FROM {table};
         ALTER DATABASE {DATABASE} SET standard_conforming_strings = off"#
     ));
-    let flags = ["--to", "v7", "--key", key, "--table", table, "--fk", &format!("{child}.{column}")];
-    assert_eq!(migrate(&server, &format!("SELECT {column}, at FROM {table}"), &flags), "");
-    let joined = format!("SELECT count(*), min(pg_typeof({column})::text) FROM {table} NATURAL JOIN {child}");
-    assert_eq!(server.sql(&joined).trim(), "10|uuid");
+    let reference = format!("{child}.{column}");
+    let flags = ["--to", "v7", "--key", key, "--table", table, "--fk", &reference, "--default", table];
+    // The first run changes the columns' type, and the second keeps it.
+    for old in ["1", "2"].map(|run| format!("{run}{key}")) {
+        let flags = [&flags[..], &["--keep-old", &old]].concat();
+        assert_eq!(migrate(&server, &format!("SELECT {column}, at FROM {table}"), &flags), "");
+        let joined =
+            format!("SELECT count(*), min(pg_typeof({column})::text) FROM {table} NATURAL JOIN {child}");
+        assert_eq!(server.sql(&joined).trim(), "10|uuid");
+    }
+    server.sql(&format!("INSERT INTO {table} DEFAULT VALUES"));
+    let kept = format!(r#"SELECT count(*) FROM {table} WHERE was = "1{}"#, &column[1..]);
+    assert_eq!(server.sql(&kept), "10");
 }

@@ -43,12 +43,17 @@ fn prepare(page: &Page, shell: &Shell) {
                  INSERT INTO orders VALUES (175928847299117063), (175928847299117063)",
             );
         }
+        "docs/backfill.md" => file("orders.csv", "id,created_at\n1,2012-05-26T10:00:00Z\n"),
         "docs/recipes/backfill.md" => {
-            file("orders.csv", "id,created_at\n1,2025-05-26T10:00:00Z\n");
             tables(
-                "CREATE TABLE users (id serial PRIMARY KEY, created_at timestamptz DEFAULT now());
-                 INSERT INTO users DEFAULT VALUES;
-                 CREATE TABLE audit_log AS SELECT id AS user_id FROM users",
+                "CREATE TABLE orders (id bigserial PRIMARY KEY);
+                 INSERT INTO orders VALUES (1041872);
+                 CREATE TABLE users (id bigserial PRIMARY KEY, created_at timestamptz);
+                 INSERT INTO users (created_at) VALUES ('2016-05-26'), (now());
+                 CREATE VIEW user_ids AS SELECT id FROM users;
+                 CREATE TABLE audit_log AS SELECT id AS user_id FROM users;
+                 CREATE TABLE posts (id serial PRIMARY KEY, created_at timestamptz DEFAULT now());
+                 INSERT INTO posts DEFAULT VALUES",
             );
         }
         _ => {}

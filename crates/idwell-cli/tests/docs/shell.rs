@@ -131,7 +131,7 @@ impl Shell {
             .env("PATH", path)
             .env("IDWELL_STORE", &self.store);
         command.env("IDWELL_HTTP", format!("127.0.0.1:{http}")).env("IDWELL_LOG_LEVEL", "error");
-        if line.starts_with("psql ") {
+        if line.split(['|', '&', ';', '(']).any(|part| part.trim_start().starts_with("psql")) {
             command.env("PGHOST", "127.0.0.1").env("PGPORT", self.postgres().port().to_string());
             command.envs([("PGUSER", USER), ("PGPASSWORD", PASSWORD), ("PGDATABASE", DATABASE)]);
         }
@@ -154,13 +154,15 @@ fn refuse_other_addresses(line: &str) {
     let known = ["--resp 127.0.0.1:6379", "--http 127.0.0.1:7480", DESTINATION];
     let rest = known.iter().fold(line.to_owned(), |rest, address| rest.replace(address, ""));
     let words: Vec<_> = rest.split_whitespace().map(|word| word.trim_matches(['\'', '"'])).collect();
+    let names_no_server = |words: &[&str]| {
+        !words.iter().any(|word| word.starts_with('-') && !["-c", "-v", "-f", "-q", "-qAt"].contains(word))
+    };
+    let piped_to_psql = words.windows(2).position(|pair| pair == ["|", "psql"]);
     let is_scratch = match words[..] {
         ["curl", target] => target.starts_with("127.0.0.1:7480/"),
         ["curl", ..] => false,
-        ["psql" | "redis-cli", ..] => {
-            !words.iter().any(|word| word.starts_with('-') && !["-c", "-v", "-f", "-qAt"].contains(word))
-        }
+        ["psql" | "redis-cli", ..] => names_no_server(&words),
         _ => !["--http", "--resp", "--store", "IDWELL_"].iter().any(|setting| rest.contains(setting)),
-    };
+    } && piped_to_psql.is_none_or(|at| names_no_server(&words[at..]));
     assert!(is_scratch && !rest.contains("://"), "no scratch server stands for the address in: {line}");
 }

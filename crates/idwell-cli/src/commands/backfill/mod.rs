@@ -7,11 +7,11 @@ use std::path::PathBuf;
 
 use idwell::backfill::{Backfill, Mapping};
 use idwell::internal::words::printable;
-use idwell::{Error, Kind};
+use idwell::{Error, Kind, Timestamp};
 use idwell_pool::BackfillFence;
 use idwell_table::{KeyReader, ReadOptions};
 
-use self::postgres::Migration;
+use self::postgres::{Migration, Names};
 use crate::args;
 use crate::failure::{self, Result};
 use crate::input::Prints;
@@ -24,7 +24,8 @@ const EXAMPLES: &str = "\
 Examples:
   idwell backfill users.csv --key id --time created_at --to v7 --salt users
   idwell backfill users.csv --key id --time created_at --to v7 --sql postgres --table users --fk orders.user_id
-  idwell backfill orders.csv --key id --time created_at --to pool:orders --field datacenter=31 --field worker=31";
+  idwell backfill orders.csv --key id --time created_at --to pool:orders --field datacenter=31 --field worker=31
+  idwell backfill users.csv --key id --time created_at --to v7 --sql postgres --table users --default uuidv7 --keep-old old_id";
 
 /// Give a table's rows new IDs that carry their creation times
 ///
@@ -62,6 +63,12 @@ pub struct Args {
     /// A column that holds the table's keys; those with a FOREIGN KEY constraint are found without it
     #[arg(long = "fk", value_name = "[SCHEMA.]TABLE.COLUMN", requires = "sql", num_args = 1..)]
     references: Vec<String>,
+    /// Make this function the key's default, such as one from `idwell sql generator` [default: the key has none]
+    #[arg(long, value_name = "[SCHEMA.]FUNCTION", requires = "sql")]
+    default: Option<String>,
+    /// Keep each row's old key in a new column of this name
+    #[arg(long, value_name = "COLUMN", requires = "sql")]
+    keep_old: Option<String>,
     #[command(flatten)]
     store: StoreFlags,
     #[command(flatten, next_help_heading = "Reading times")]
@@ -84,14 +91,11 @@ impl Args {
                 .with_help("export the table with its header, and name the column with --key")
                 .into());
         }
-        let migration = |key: &str| {
-            self.table.as_ref().map(|table| Migration::new(table, key.trim(), &self.references)).transpose()
-        };
         // A fault in these names should not wait for the whole file.
-        migration(self.key.rsplit('.').next().unwrap_or_default())?;
+        self.migration(self.key.rsplit('.').next().unwrap_or_default())?;
         let fence = self.fence()?;
         let (mapping, key) = self.map(&fence)?;
-        let migration = migration(key)?;
+        let migration = self.migration(key)?;
         if mapping.is_numbered() {
             failure::note(
                 "the rows of each tick are numbered, so an ID holds only until a row of its tick is added or removed",
@@ -100,12 +104,29 @@ impl Args {
         if self.to.integer_layout().is_some() && !self.store.is_stated() {
             failure::note("no shared store was asked; if a pool issues these IDs, use --to pool:NAME");
         }
+        if migration.is_some() && self.default.is_none() {
+            failure::note(
+                "the migration drops any default or identity of the key, so each INSERT must then give an ID; \
+                 --default FUNCTION sets a new default",
+            );
+        }
         let mut out = Printer::new(&mapping);
         match migration {
             Some(migration) => migration.write(fence.kind(), &mapping, &mut out)?,
             None => write_csv(&mapping, &mut out)?,
         }
         output::flush(&mut out.buffer)
+    }
+
+    fn migration(&self, key: &str) -> idwell::Result<Option<Migration>> {
+        let names = self.table.as_deref().map(|table| Names {
+            table,
+            key: key.trim(),
+            references: &self.references,
+            default: self.default.as_deref(),
+            old_column: self.keep_old.as_deref(),
+        });
+        names.as_ref().map(Migration::new).transpose()
     }
 
     fn fence(&self) -> idwell::Result<BackfillFence> {
@@ -130,10 +151,23 @@ impl Args {
             let at_row = |error: Error| error.within(format_args!("row {}", row.number()));
             let created = times.read(row.cell(time)).map_err(at_row)?;
             fence.check(created).map_err(at_row)?;
-            rows.push(keys.read(&row, key).map_err(at_row)?, created)?;
+            rows.push(keys.read(&row, key).map_err(at_row)?, created)
+                .map_err(|error| self.advise(error, fence.kind(), created))?;
         }
         keys.notes().for_each(failure::note);
         Ok((rows.finish()?, table.without_lead(&self.key)))
+    }
+
+    /// The library advises another layout for a row that is too old, but a pool cannot be given one.
+    fn advise(&self, error: Error, kind: &Kind, created: Timestamp) -> Error {
+        let is_too_old = kind.integer_layout().is_some_and(|layout| created < layout.epoch());
+        if !(is_too_old && matches!(self.to, Kind::Pool(_))) {
+            return error;
+        }
+        error.with_help(
+            "a pool's epoch cannot change, so create a pool whose epoch is before the oldest row, such as \
+             twitter (November 2010) or a layout of your own; or use --to v7",
+        )
     }
 }
 
