@@ -19,7 +19,7 @@ pub mod output {
     pub use crate::base::sql::{Dialect, split_name};
     pub use crate::tools::inspect::disagree;
     pub use crate::tools::inspect::json::write_inspection;
-    pub use crate::tools::range::predicate::{Predicate, Stored};
+    pub use crate::tools::range::predicate::Predicate;
 }
 
 /// Telling what a table's column holds.

@@ -28,6 +28,7 @@
 //! | find the IDs of a period | [`IdRange`] |
 //! | find IDs in a log or other text | [`scan`] |
 //! | read an ID | [`inspect`], [`Inspector`], [`Layout::decode`] |
+//! | read an ID inside a database | [`sql`] |
 //! | check a column of IDs for duplicates and their cause | [`audit`] |
 //! | learn a kind's limits, or design a layout | [`explain`], [`plan`] |
 //!
@@ -68,7 +69,7 @@ pub use crate::generators::maker::{Maker, MakerOptions, Seeded};
 pub use crate::generators::snowflake::Snowflakes;
 pub use crate::tools::inspect::{Inspector, inspect};
 pub use crate::tools::range::IdRange;
-pub use crate::tools::{audit, backfill, convert, explain, plan, scan};
+pub use crate::tools::{audit, backfill, convert, explain, plan, scan, sql};
 
 /// Tells idwell that this process is a copy: call it first thing after a VM snapshot or a checkpoint resumes.
 ///

@@ -1,6 +1,7 @@
 //! `idwell range`
 
-use idwell::internal::output::{Dialect, Predicate, Stored};
+use idwell::internal::output::Predicate;
+use idwell::sql::{Dialect, Stored};
 use idwell::{IdRange, Kind};
 use jiff::tz::TimeZone;
 use serde_json::json;
@@ -65,11 +66,22 @@ enum SqlDialect {
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Column {
+pub(super) enum Column {
     Uuid,
     Text,
     Binary,
     Integer,
+}
+
+impl Column {
+    pub(super) fn stored(self) -> Stored {
+        match self {
+            Self::Uuid => Stored::Uuid,
+            Self::Text => Stored::Text,
+            Self::Binary => Stored::Binary,
+            Self::Integer => Stored::Integer,
+        }
+    }
 }
 
 impl Args {
@@ -105,12 +117,7 @@ impl Args {
 
     fn predicate(&self, range: &IdRange) -> idwell::Result<Option<Predicate>> {
         let column = self.column.as_deref();
-        let stored = self.stored.map(|stored| match stored {
-            Column::Uuid => Stored::Uuid,
-            Column::Text => Stored::Text,
-            Column::Binary => Stored::Binary,
-            Column::Integer => Stored::Integer,
-        });
+        let stored = self.stored.map(Column::stored);
         let dialect = match self.sql {
             Some(SqlDialect::Postgres) => Dialect::Postgres,
             Some(SqlDialect::Mysql) => Dialect::MySql,

@@ -20,6 +20,7 @@ mod range_sql;
 mod recovery;
 mod scan;
 mod series;
+mod sql_decode;
 mod support;
 mod tables;
 mod test_data;

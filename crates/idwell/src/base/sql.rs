@@ -1,10 +1,19 @@
-//! Quoting for SQL, whatever a session's settings.
+//! Dialects of SQL, their column types, and quoting that holds whatever a session's settings.
 
 use crate::base::text::quoted;
 use crate::{Error, Result};
 
 /// Whose SQL to write.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+///
+/// ```
+/// use idwell::Kind;
+/// use idwell::sql::{Decoder, Dialect};
+///
+/// assert!(Decoder::new(&Kind::Ulid, Dialect::MySql, "key", None)?.time().contains("`key`"));
+/// # Ok::<(), idwell::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Dialect {
     /// PostgreSQL.
     Postgres,
@@ -12,21 +21,72 @@ pub enum Dialect {
     MySql,
     /// SQLite.
     Sqlite,
+    /// DuckDB.
+    DuckDb,
+}
+
+/// How a column holds an ID.
+///
+/// ```
+/// use idwell::Kind;
+/// use idwell::sql::{Decoder, Dialect, Stored};
+///
+/// assert!(Decoder::new(&Kind::Ulid, Dialect::Postgres, "id", Some(Stored::Uuid)).is_ok());
+/// assert!(Decoder::new(&Kind::Ulid, Dialect::Postgres, "id", Some(Stored::Integer)).is_err());
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stored {
+    /// In the database's UUID type.
+    Uuid,
+    /// As its canonical text.
+    Text,
+    /// As its bytes, the most significant first.
+    Binary,
+    /// As a number.
+    Integer,
+}
+
+impl Stored {
+    /// How a column is taken to hold an ID if the user does not say. `is_own_uuid` is for a UUID in a database that
+    /// has a type for it.
+    pub(crate) fn usual(is_integer: bool, is_own_uuid: bool) -> Self {
+        match (is_integer, is_own_uuid) {
+            (true, _) => Self::Integer,
+            (false, true) => Self::Uuid,
+            (false, false) => Self::Text,
+        }
+    }
+
+    /// Refuses a type that the database lacks.
+    pub(crate) fn check_in(self, dialect: Dialect) -> Result<()> {
+        if (dialect, self) == (Dialect::Sqlite, Self::Uuid) {
+            return Err(Error::argument("SQLite has no uuid type").with_help("use text or binary"));
+        }
+        Ok(())
+    }
 }
 
 impl Dialect {
+    /// Whether every server of the dialect has one. MariaDB has, but MySQL has not.
+    pub(crate) fn has_uuid_type(self) -> bool {
+        matches!(self, Self::Postgres | Self::DuckDb)
+    }
+
     /// `name` as one identifier: a dot is part of it.
     ///
     /// # Errors
     /// If `name` is empty or has a control character.
+    #[doc(hidden)]
     pub fn identifier(self, name: &str) -> Result<String> {
         check_name(name)?;
         // SQLite takes an unknown name in double quotes for a string, so a misspelt column would go unnoticed.
-        let mark = if self == Self::Postgres { "\"" } else { "`" };
+        let mark = if matches!(self, Self::Postgres | Self::DuckDb) { "\"" } else { "`" };
         Ok(format!("{mark}{}{mark}", name.replace(mark, &mark.repeat(2))))
     }
 
     /// `text`, which has no NUL, as a string literal.
+    #[doc(hidden)]
     pub fn text(self, text: &str) -> String {
         let plain = format!("'{}'", text.replace('\'', "''"));
         // Whether a backslash escapes in a plain literal is a setting of both servers.
@@ -39,10 +99,12 @@ impl Dialect {
     }
 
     /// `bytes` as a binary constant.
+    #[doc(hidden)]
     pub fn bytes(self, bytes: &[u8]) -> String {
         match self {
             Self::Postgres => format!("decode('{}', 'hex')", hex(bytes)),
             Self::MySql | Self::Sqlite => format!("X'{}'", hex(bytes)),
+            Self::DuckDb => format!("unhex('{}')", hex(bytes)),
         }
     }
 }

@@ -8,5 +8,6 @@ pub(crate) mod inspect;
 pub mod plan;
 pub(crate) mod range;
 pub mod scan;
+pub mod sql;
 #[cfg(test)]
 mod tests;

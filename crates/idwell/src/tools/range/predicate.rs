@@ -3,23 +3,10 @@
 use super::IdRange;
 use crate::base::bits::{WIDEST, ones};
 use crate::base::json::write_json_string;
-use crate::base::sql::{Dialect, check_name, hex};
+use crate::base::sql::{Dialect, Stored, check_name, hex};
 use crate::{Error, Id, Result, Uuid};
 
 const BIGINT_MAX: u64 = i64::MAX as u64;
-
-/// How a column holds an ID.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stored {
-    /// In the database's UUID type.
-    Uuid,
-    /// As its canonical text.
-    Text,
-    /// As its bytes, the most significant first.
-    Binary,
-    /// As a number.
-    Integer,
-}
 
 /// A condition that just the IDs of a range meet.
 #[derive(Clone, Debug)]
@@ -78,10 +65,8 @@ impl Predicate {
     /// For a bad name, and a column that cannot hold the IDs in order.
     pub fn sql(range: &IdRange, dialect: Dialect, column: &str, stored: Option<Stored>) -> Result<Self> {
         let column = dialect.identifier(column)?;
-        let stored = stored.unwrap_or_else(|| usual(range.lower, dialect == Dialect::Postgres));
-        if (dialect, stored) == (Dialect::Sqlite, Stored::Uuid) {
-            return Err(Error::argument("SQLite has no uuid type").with_help("use text or binary"));
-        }
+        let stored = stored.unwrap_or_else(|| usual(range.lower, dialect.has_uuid_type()));
+        stored.check_in(dialect)?;
         let mut bounds = comparisons(range, stored, dialect == Dialect::Sqlite)?;
         if (dialect, stored) == (Dialect::MySql, Stored::Uuid) {
             if matches!(range.lower, Id::Ulid(_) | Id::Other(_)) {
@@ -105,7 +90,9 @@ impl Predicate {
                 (Bound::Binary(bytes), _) => dialect.bytes(bytes),
                 (Bound::Uuid(id), Dialect::Postgres) => format!("'{id}'::uuid"),
                 (Bound::Uuid(id), _) => format!("CAST('{id}' AS UUID)"),
-                (Bound::Text(id), Dialect::Postgres) => format!("{} COLLATE \"C\"", dialect.text(id)),
+                (Bound::Text(id), Dialect::Postgres | Dialect::DuckDb) => {
+                    format!("{} COLLATE \"C\"", dialect.text(id))
+                }
                 (Bound::Text(id), Dialect::MySql) => format!("{} COLLATE utf8mb4_bin", dialect.text(id)),
                 (Bound::Text(id), Dialect::Sqlite) => format!("{} COLLATE BINARY", dialect.text(id)),
             };
@@ -156,11 +143,7 @@ impl Predicate {
 }
 
 fn usual(id: Id, has_uuid_type: bool) -> Stored {
-    match id {
-        Id::Integer(_) => Stored::Integer,
-        Id::Uuid(_) if has_uuid_type => Stored::Uuid,
-        _ => Stored::Text,
-    }
+    Stored::usual(matches!(id, Id::Integer(_)), has_uuid_type && matches!(id, Id::Uuid(_)))
 }
 
 /// `is_signed` is for a database whose integers all end at [`BIGINT_MAX`].
