@@ -61,6 +61,26 @@ need_test_tools() {
     need_server mariadbd mariadb-server mariadb
 }
 
+# Adds conda-forge's newest PostgreSQL to those that the SQL function is tested on, unless the caller has named some.
+# It goes outside the checkout, since root's servers run as a user who may not be able to read that.
+need_newest_postgres() {
+    [ -z "${IDWELL_TEST_POSTGRES+set}" ] || return 0
+    local folder
+    folder="${TMPDIR:-/tmp}/idwell-postgres-$(id -u)"
+    if ! command -v micromamba >/dev/null; then
+        echo "note: without micromamba, the SQL function is tested on this system's PostgreSQL alone" >&2
+        return 0
+    fi
+    [ -d "$folder" ] || mkdir -m 755 "$folder"
+    if [ ! -O "$folder" ]; then
+        echo "error: $folder belongs to another user; remove it, or set TMPDIR" >&2
+        exit 1
+    fi
+    [ -x "$folder/newest/bin/initdb" ] ||
+        (umask 022 && micromamba create --yes --quiet --prefix "$folder/newest" --channel conda-forge postgresql >&2)
+    export IDWELL_TEST_POSTGRES="$folder/newest/bin"
+}
+
 # Puts a virtual environment with the pinned Python tools first on the path.
 need_python() {
     need python3:python3

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use idwell::internal::values::{parse_count, parse_duration, parse_field};
 use idwell::{Error, Kind, Timestamp};
+use idwell_pool::AssignOptions;
 use jiff::tz::TimeZone;
 
 use crate::stray_url;
@@ -61,5 +62,27 @@ impl Zone {
     pub fn time(&self, text: Option<&str>) -> idwell::Result<Option<Timestamp>> {
         let zone = self.stated()?.unwrap_or(TimeZone::UTC);
         text.map(|text| Timestamp::parse_in(text, &zone)).transpose()
+    }
+}
+
+/// Which node of a pool to assign.
+#[derive(Debug, clap::Args)]
+pub struct NodeFlags {
+    /// Choose among the nodes with this field
+    #[arg(long = "field", value_name = "NAME=VALUE", value_parser = field)]
+    fields: Vec<(String, u64)>,
+    /// Take this node [default: one that was never leased, if there is one]
+    #[arg(long, value_name = "N")]
+    node: Option<u64>,
+}
+
+impl NodeFlags {
+    pub fn is_stated(&self) -> bool {
+        self.node.is_some() || !self.fields.is_empty()
+    }
+
+    pub fn options(&self) -> AssignOptions {
+        let options = self.node.into_iter().fold(AssignOptions::new(), AssignOptions::node);
+        self.fields.iter().fold(options, |options, (name, value)| options.field(name, *value))
     }
 }

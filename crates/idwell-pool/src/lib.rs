@@ -43,6 +43,7 @@ mod options;
 mod protocol;
 mod record;
 mod recovery;
+mod sql;
 mod store;
 mod suggestion;
 mod thread;
@@ -59,6 +60,7 @@ pub use crate::options::{
     AdvanceOptions, AlterOptions, AssignOptions, MoveOptions, OpenOptions, PoolOptions,
 };
 pub use crate::recovery::{Advanced, PoolCheck};
+pub use crate::sql::sql_uuid7_generator;
 #[doc(hidden)]
 pub use crate::store::server_schemes;
 

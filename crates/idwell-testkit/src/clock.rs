@@ -1,6 +1,6 @@
 //! False clocks, through libfaketime.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -22,16 +22,26 @@ pub fn with_clock<'a>(command: &'a mut Command, offset: &str) -> &'a mut Command
 /// Gives the program a wall clock that it can move with [`step_clock`]. Keep the folder until it ends.
 pub fn with_stepping_clock(command: &mut Command) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("offset");
-    std::fs::write(&file, "+0").unwrap();
+    with_clock_in(command, &folder.path().join("offset"));
+    folder
+}
+
+/// Gives the program a wall clock whose offset is in `file`.
+pub(crate) fn with_clock_in(command: &mut Command, file: &Path) {
+    set_offset(file, 0);
     // The variable would outrank the file.
     with_clock(command, "").env_remove("FAKETIME").env(OFFSET_FILE, file).env("FAKETIME_NO_CACHE", "1");
-    folder
 }
 
 /// Sets this process's wall clock so many seconds from the true one.
 pub fn step_clock(seconds: i64) {
-    let file = PathBuf::from(std::env::var_os(OFFSET_FILE).expect("this process has no stepping clock"));
+    set_offset(
+        Path::new(&std::env::var_os(OFFSET_FILE).expect("this process has no stepping clock")),
+        seconds,
+    );
+}
+
+pub(crate) fn set_offset(file: &Path, seconds: i64) {
     // Renamed into place, since any thread may read it at any time.
     let draft = file.with_extension("new");
     std::fs::write(&draft, format!("{seconds:+}")).unwrap();

@@ -1,13 +1,17 @@
 //! A scratch PostgreSQL.
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use rustix::process::Signal;
 
+use crate::clock::{set_offset, with_clock_in};
 use crate::scratch::{Scratch, client, output, run};
 use crate::{
     Certificates, DATABASE, PASSWORD, Port, Process, Replicated, Server, USER, wait_until, with_clock,
 };
+
+const OFFSET: &str = "clock-offset";
 
 /// How a [`Postgres`] differs from the plain one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,13 +24,31 @@ pub struct PostgresOptions<'a> {
     pub hba: Option<&'a str>,
     /// A false clock in UTC, as [`with_clock`] takes it.
     pub clock: Option<&'a str>,
+    /// A clock that [`Postgres::step_clock`] moves.
+    pub has_stepping_clock: bool,
+    /// The folder of another version's programs, from [`Postgres::versions`].
+    pub programs: Option<&'a Path>,
+}
+
+impl PostgresOptions<'_> {
+    /// Empty for the system's, which are then looked for by name.
+    fn programs(&self) -> PathBuf {
+        self.programs.map(PathBuf::from).unwrap_or_default()
+    }
 }
 
 /// PostgreSQL, where [`USER`] owns [`DATABASE`] and is no superuser.
 #[derive(Debug)]
-pub struct Postgres([Process; 1]);
+pub struct Postgres([Process; 1], PathBuf);
 
 impl Postgres {
+    /// The versions to test on: None for the system's, and each folder of programs in `IDWELL_TEST_POSTGRES`.
+    pub fn versions() -> Vec<Option<PathBuf>> {
+        let folders = std::env::var_os("IDWELL_TEST_POSTGRES").unwrap_or_default();
+        let others = std::env::split_paths(&folders).filter(|folder| !folder.as_os_str().is_empty());
+        [None].into_iter().chain(others.map(Some)).collect()
+    }
+
     /// Starts a plain server.
     pub fn start() -> Self {
         Self::start_with(PostgresOptions::default())
@@ -36,7 +58,15 @@ impl Postgres {
     pub fn start_with(options: PostgresOptions<'_>) -> Self {
         let scratch = Scratch::new();
         let data = scratch.path("data");
-        run(scratch.command("initdb").args(["-D", &data, "-U", "postgres", "-E", "UTF8", "--no-sync"]));
+        run(scratch.command(options.programs().join("initdb")).args([
+            "-D",
+            &data,
+            "-U",
+            "postgres",
+            "-E",
+            "UTF8",
+            "--no-sync",
+        ]));
         let hba = options.hba.unwrap_or("host all all 127.0.0.1/32 scram-sha-256");
         scratch
             .write("data/pg_hba.conf", format!("local all all trust\nlocal replication all trust\n{hba}\n"));
@@ -48,12 +78,14 @@ impl Postgres {
 
     fn launch(scratch: Scratch, options: PostgresOptions<'_>) -> Self {
         let (data, port) = (scratch.path("data"), Port::reserve());
-        let mut command = scratch.command("postgres");
+        let mut command = scratch.command(options.programs().join("postgres"));
         command
             .args(["-D", &data, "-h", "127.0.0.1", "-p", &port.number().to_string(), "-k"])
             .arg(scratch.root());
         // Shared memory is kept in the folder, where a killed server cannot leak it.
         command.args(["--shared_buffers=16MB", "--dynamic_shared_memory_type=mmap"]);
+        // The default only from version 14 on.
+        command.arg("--password_encryption=scram-sha-256");
         if let Some([ca, certificate, key]) = options.tls.map(|tls| scratch.install(tls)) {
             command.args(["--ssl=on", &format!("--ssl_ca_file={ca}")]);
             command.args([format!("--ssl_cert_file={certificate}"), format!("--ssl_key_file={key}")]);
@@ -62,10 +94,18 @@ impl Postgres {
         if let Some(clock) = options.clock {
             with_clock(&mut command, clock).env("TZ", "UTC");
         }
+        if options.has_stepping_clock {
+            with_clock_in(&mut command, &scratch.root().join(OFFSET));
+        }
 
-        let server = Self([Process::new(command, Signal::QUIT, port, scratch)]);
+        let server = Self([Process::new(command, Signal::QUIT, port, scratch)], options.programs());
         server.revive();
         server
+    }
+
+    /// Sets its stepping clock so many seconds from the true one.
+    pub fn step_clock(&self, seconds: i64) {
+        set_offset(&self.0[0].scratch.root().join(OFFSET), seconds);
     }
 
     /// Runs SQL in [`DATABASE`] as the superuser. Returns a line a row, with `|` between the columns.
@@ -84,7 +124,7 @@ impl Postgres {
 
     /// `pg_dump`, set to dump [`DATABASE`].
     pub fn pg_dump(&self) -> Command {
-        let mut command = client("pg_dump");
+        let mut command = client(self.1.join("pg_dump"));
         command.args(["-d", DATABASE, "-U", "postgres", "-p", &self.port().to_string(), "-h"]);
         command.arg(self.0[0].scratch.root());
         command

@@ -48,7 +48,7 @@ impl Scratch {
     }
 
     /// A command that runs as the folder's owner, out of reach of the user's own settings.
-    pub fn command(&self, program: &str) -> Command {
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = client(program);
         command.current_dir(self.root());
         if let Some(id) = stand_in() {
@@ -59,20 +59,21 @@ impl Scratch {
 }
 
 /// A command that no variable of the user's can point at another server.
-pub(crate) fn client(program: &str) -> Command {
+pub(crate) fn client(program: impl AsRef<Path>) -> Command {
+    let program = program.as_ref();
     let path =
-        find(program).unwrap_or_else(|| panic!("this test needs {program}, which scripts/test installs"));
+        find(program).unwrap_or_else(|| panic!("this test needs {program:?}, which scripts/test installs"));
     let mut command = Command::new(path);
     command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).stdin(Stdio::null());
     command
 }
 
 pub(crate) fn is_installed(program: &str) -> bool {
-    find(program).is_some()
+    find(program.as_ref()).is_some()
 }
 
 /// Debian keeps servers off a plain user's PATH. Its `psql` on the PATH is a slow wrapper, so that comes later.
-fn find(program: &str) -> Option<PathBuf> {
+fn find(program: &Path) -> Option<PathBuf> {
     let versions = std::fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
     let mut folders: Vec<_> = versions.map(|version| version.path().join("bin")).collect();
     folders.sort_by(|a, b| b.cmp(a));

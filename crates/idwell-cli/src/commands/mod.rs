@@ -16,6 +16,7 @@ mod pool;
 mod range;
 mod scan;
 mod serve;
+mod sql;
 
 use clap::CommandFactory;
 
@@ -34,6 +35,7 @@ pub enum Command {
     Audit(Box<audit::Args>),
     Scan(scan::Args),
     Pool(pool::Args),
+    Sql(sql::Args),
     Serve(Box<serve::Args>),
     Man(man::Args),
     /// Print a completion script for a shell
@@ -60,6 +62,7 @@ impl Command {
             Self::Scan(args) => args.run(),
             Self::Annotate(args) => args.run(),
             Self::Pool(args) => args.run(),
+            Self::Sql(args) => args.run(),
             Self::Serve(args) => args.run(),
             Self::Man(args) => args.run(),
             Self::Completions { shell } => {

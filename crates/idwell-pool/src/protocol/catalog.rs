@@ -68,7 +68,7 @@ pub(super) async fn reread(host: &impl Host, known: &Pool) -> Result<Pool> {
     check_fits(&pool, known).map(|()| pool)
 }
 
-pub(super) fn check_fits(pool: &Pool, known: &Pool) -> Result<()> {
+pub(crate) fn check_fits(pool: &Pool, known: &Pool) -> Result<()> {
     let shape = |Pool { record, .. }: &Pool| {
         (
             record.layout.clone(),

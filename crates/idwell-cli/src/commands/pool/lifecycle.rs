@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use idwell::internal::words::quoted;
-use idwell_pool::{AlterOptions, AssignOptions, Connection, MoveOptions};
+use idwell_pool::{AlterOptions, Connection, MoveOptions};
 
 use super::{display, name, node_range};
 use crate::failure::{self, Result};
@@ -93,12 +93,8 @@ pub struct Assign {
     name: String,
     /// What the node is for, in up to 64 bytes
     label: String,
-    /// Choose among the nodes with this field
-    #[arg(long = "field", value_name = "NAME=VALUE", value_parser = args::field)]
-    fields: Vec<(String, u64)>,
-    /// Take this node [default: one that was never leased, if there is one]
-    #[arg(long, value_name = "N")]
-    node: Option<u64>,
+    #[command(flatten)]
+    node: args::NodeFlags,
 }
 
 impl Change {
@@ -124,11 +120,8 @@ impl Change {
                 tell(has_changed, format!("moved pool:{name} to {to}"), "the pool was moved there already");
                 display::show(&to.pool(name)?, json)
             }
-            Self::Assign(Assign { name, label, fields, node }) => {
-                let options = node.iter().copied().fold(AssignOptions::new(), AssignOptions::node);
-                let options =
-                    fields.iter().fold(options, |options, (name, value)| options.field(name, *value));
-                let assignment = store.assign(name, label, &options)?;
+            Self::Assign(Assign { name, label, node }) => {
+                let assignment = store.assign(name, label, &node.options())?;
                 if json {
                     output::show_json(&assignment)
                 } else {

@@ -1,0 +1,27 @@
+-- Written by idwell sql generator, for PostgreSQL 13 and later. Run it as the owner of the function's schema.
+-- It is one statement, so it changes all or nothing, and it can be run again at any time.
+{about}DO $idwell$
+DECLARE
+  own_path constant pg_catalog.text := pg_catalog.current_setting('search_path');
+  home constant pg_catalog.text := coalesce({schema}, pg_catalog.current_schema());
+  maker pg_catalog.text;
+BEGIN
+  PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+  IF current_setting('server_version_num')::integer < 130000 THEN
+    RAISE 'this script needs PostgreSQL 13 or later';
+  END IF;
+  IF home IS NULL OR starts_with(home, 'pg_') THEN
+    RAISE 'the function needs a schema of yours' USING HINT = 'Name one: --function SCHEMA.NAME';
+  END IF;
+  maker := format('%I.%I', home, {name});
+  -- Runs of this script take turns.
+  PERFORM pg_advisory_xact_lock({locks}, 0);
+  IF EXISTS (SELECT FROM pg_proc WHERE oid = to_regprocedure(maker || '()') AND strpos(prosrc, '-- idwell') = 0) THEN
+    RAISE 'the function %() exists, and idwell did not write it', maker
+      USING HINT = 'Choose another name, or drop or rename that function.';
+  END IF;
+
+{work}
+  PERFORM set_config('search_path', own_path, true);
+END
+$idwell$;
