@@ -36,6 +36,7 @@ fn prepare(page: &Page, shell: &Shell) {
     let file = |name: &str, text: &str| std::fs::write(shell.home.path(name), text).unwrap();
     let tables = |sql: &str| shell.postgres().sql(&format!("SET ROLE {}; {sql}", idwell_testkit::USER));
     match page.name.as_str() {
+        "README.md" => drop(tables("CREATE TABLE orders (id bigserial PRIMARY KEY)")),
         "docs/convert.md" => file("keys.txt", "33221100554477668899aabbccddeeff\n"),
         "docs/recipes/audit.md" => {
             tables(
