@@ -13,9 +13,12 @@ const SCHEMA: &str = "
         boss int REFERENCES users ON DELETE SET NULL CHECK (boss <> id), UNIQUE (org, id));
     CREATE TABLE profiles (user_id serial PRIMARY KEY REFERENCES users ON DELETE CASCADE DEFERRABLE, was int);
     CREATE TABLE photos (owner bigint DEFAULT 1 REFERENCES profiles ON DELETE SET DEFAULT, was int);
-    CREATE TABLE seats (org int, who int, was int, FOREIGN KEY (org, who) REFERENCES users (org, id))
-        PARTITION BY LIST (org);
+    CREATE TABLE seats (org int, who int, was int) PARTITION BY LIST (org);
+    CREATE TABLE no_seats PARTITION OF seats FOR VALUES IN (0);
     CREATE TABLE all_seats PARTITION OF seats DEFAULT;
+    ALTER TABLE all_seats ADD CONSTRAINT own_name FOREIGN KEY (org, who) REFERENCES users (org, id);
+    ALTER TABLE seats ADD FOREIGN KEY (org, who) REFERENCES users (org, id);
+    COMMENT ON CONSTRAINT own_name ON all_seats IS 'kept too';
     CREATE TABLE log (who int, was int);
     COMMENT ON CONSTRAINT users_boss_fkey ON users IS 'kept';
     INSERT INTO users (at, was, boss)

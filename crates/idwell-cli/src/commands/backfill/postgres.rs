@@ -61,15 +61,18 @@ impl Migration {
     }
 
     pub fn write(&self, kind: &Kind, mapping: &Mapping, out: &mut Printer) -> Result {
-        let new_type = match kind {
-            Kind::Uuid | Kind::Uuid7 => "uuid",
-            Kind::Snowflake | Kind::Layout(_) => "bigint",
-            _ => "text",
+        let (new_type, declaration) = match kind {
+            Kind::Uuid | Kind::Uuid7 => ("uuid", "uuid"),
+            Kind::Snowflake | Kind::Layout(_) => ("bigint", "bigint"),
+            // Only this collation is sure to sort the text as the IDs sort.
+            _ => ("text", r#"text COLLATE "C""#),
         };
         let [default, old_column] =
             [&self.default, &self.old_column].map(|it| it.as_deref().unwrap_or("NULL"));
         out.text(OPENING);
-        out.text(&format!("INSERT INTO idwell_options VALUES ('{new_type}', {default}, {old_column});\n"));
+        out.text(&format!(
+            "INSERT INTO idwell_options VALUES ('{new_type}', '{declaration}', {default}, {old_column});\n"
+        ));
         out.text(&format!("INSERT INTO idwell_named VALUES\n{};\n", self.columns.join(",\n")));
         out.text(NAMES);
         let count = mapping.iter().len();

@@ -47,7 +47,7 @@ fn views_triggers_rules_and_policies_neither_block_nor_act_and_are_kept() {
     set_up(&server, &format!("{USERS} {hooks}"));
     let before = schema(&server);
 
-    assert_refused(&server, "--to v7", "from bigint, but the column is used by: view authors");
+    assert_refused(&server, "--to v7", "from bigint to uuid, but the column is used by: view authors");
     assert_refused(&server, &format!("{LARGE_IDS} --fk log.who"), "log.who holds the key '99'");
     assert_refused(&server, &format!("{LARGE_IDS} --fk authors.id"), "authors is not a table");
 
@@ -102,19 +102,27 @@ fn partitions_and_child_tables_change_once_and_lose_no_row() {
         CREATE TABLE fathers (who bigint REFERENCES users, was int);
         CREATE TABLE children () INHERITS (mothers, fathers);
         INSERT INTO children SELECT id, was FROM users;
+        CREATE TABLE visits (who bigint, was int) PARTITION BY RANGE (was);
+        CREATE TABLE early PARTITION OF visits (FOREIGN KEY (who) REFERENCES users) FOR VALUES FROM (0) TO (25);
+        CREATE TABLE late PARTITION OF visits DEFAULT;
+        INSERT INTO visits SELECT id, was FROM users;
         CREATE TABLE copies (was int, who bigint GENERATED ALWAYS AS (was) STORED)";
     set_up(&server, partitioned);
 
+    // Only one partition of the visits has a foreign key, so the other would be left on the old keys.
+    assert_refused(&server, LARGE_IDS, "add --fk visits.who");
+    let flags = format!("{LARGE_IDS} --fk visits.who");
     // The note's row would leave the partition that the note refers to.
-    assert_refused(&server, LARGE_IDS, "notes_was_fkey");
+    assert_refused(&server, &flags, "notes_was_fkey");
     server.sql("DROP TABLE notes");
-    assert_refused(&server, &format!("{LARGE_IDS} --fk copies.who"), "copies.who is a generated column");
+    assert_refused(&server, &format!("{flags} --fk copies.who"), "copies.who is a generated column");
     let one_partition = ["--key", "id", "--table", "low", "--to", "v7"];
     assert!(
         migrate(&server, "SELECT id, at FROM low", &one_partition).contains("low inherits the column id")
     );
 
-    assert_eq!(migrate_users(&server, &format!("{LARGE_IDS} --keep-old old_id")), "");
-    let joined = "SELECT count(*) FROM high JOIN children c ON (who, c.was) = (id, old_id)";
+    assert_eq!(migrate_users(&server, &format!("{flags} --keep-old old_id")), "");
+    let joined = "SELECT count(*) FROM high JOIN children c ON (c.who, c.was) = (id, old_id)
+        JOIN visits v ON (v.who, v.was) = (id, old_id)";
     assert_eq!(server.sql(joined), "50");
 }

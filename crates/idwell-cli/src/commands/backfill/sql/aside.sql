@@ -8,18 +8,24 @@ DECLARE
   item record;
 BEGIN
   FOR item IN
-    SELECT conrelid::regclass AS tab, conname, pg_get_constraintdef(k.oid) AS definition,
-      obj_description(k.oid, 'pg_constraint') AS remark
-    FROM pg_constraint k
-    WHERE contype = 'f' AND conparentid = 0 AND EXISTS (
+    SELECT k.conrelid::regclass AS tab, k.conname, pg_get_constraintdef(k.oid) AS definition, remark,
+      k.conparentid <> 0 AS is_copy
+    FROM pg_constraint k CROSS JOIN obj_description(k.oid, 'pg_constraint') remark
+    WHERE k.contype = 'f' AND (k.conparentid = 0 OR EXISTS (
+      -- A partition's copy that has its own name or comment is added first, and the parent's then adopts it.
+      SELECT FROM pg_constraint p JOIN pg_class t ON t.oid = p.confrelid
+      WHERE p.oid = k.conparentid AND t.relkind = 'r' AND (p.conname <> k.conname OR remark IS NOT NULL)
+    )) AND EXISTS (
       SELECT FROM idwell_details c JOIN pg_attribute a ON a.attrelid = c.tab AND a.attnum = ANY (k.confkey)
       -- An update can also change a generated column, or take a row out of its partition. Either would set off
       -- the actions of a foreign key to another column, such as ON DELETE CASCADE.
       WHERE c.tab = k.confrelid AND (a.attnum = c.num OR a.attgenerated <> '' OR c.relispartition)
     )
-    ORDER BY k.oid
+    ORDER BY (SELECT count(*) FROM pg_partition_ancestors(k.conrelid) WHERE k.conparentid <> 0) DESC, k.oid
   LOOP
-    EXECUTE format('ALTER TABLE %s DROP CONSTRAINT %I', item.tab, item.conname);
+    IF NOT item.is_copy THEN
+      EXECUTE format('ALTER TABLE %s DROP CONSTRAINT %I', item.tab, item.conname);
+    END IF;
     INSERT INTO idwell_later (step) VALUES
       (format('ALTER TABLE %s ADD CONSTRAINT %I %s', item.tab, item.conname, item.definition)),
       (format('COMMENT ON CONSTRAINT %I ON %s IS %L', item.conname, item.tab, item.remark));

@@ -53,6 +53,17 @@ BEGIN
       USING HINT = 'Make it a plain column first, with ALTER COLUMN ... DROP EXPRESSION.';
   END LOOP;
 
+  -- Read through the parent, the column would hold old keys in some rows and new keys in others.
+  FOR item IN
+    SELECT c.place, format('%s.%I', i.inhparent::regclass, a.attname) AS parent
+    FROM idwell_details c JOIN pg_inherits i ON i.inhrelid = c.tab
+      JOIN pg_attribute a ON a.attrelid = i.inhparent AND a.attname = c.attname
+    WHERE (a.attrelid, a.attnum) NOT IN (SELECT tab, num FROM idwell_columns) ORDER BY 1, 2
+  LOOP
+    RAISE '% holds the keys, but it is inherited from %, which would not change', item.place, item.parent
+      USING HINT = format('If all of its rows hold these keys, add --fk %s.', item.parent);
+  END LOOP;
+
   -- ADD COLUMN would merge the new column with a child table's, whose values would then be overwritten.
   FOR item IN
     SELECT c.tab, a.attname FROM idwell_columns c JOIN pg_attribute a ON a.attrelid = c.tab
@@ -63,7 +74,7 @@ BEGIN
   END LOOP;
 
   FOR item IN
-    SELECT c.place, format_type(c.atttypid, c.atttypmod) AS old_type,
+    SELECT c.place, format_type(c.atttypid, c.atttypmod) AS old_type, (SELECT declaration FROM idwell_options),
       string_agg(DISTINCT coalesce(pg_describe_object('pg_class'::regclass, r.ev_class, 0),
         pg_describe_object(d.classid, d.objid, 0)), ', ') AS users
     FROM idwell_details c
@@ -72,7 +83,8 @@ BEGIN
     WHERE NOT c.keeps_type AND d.classid = ANY ('{pg_rewrite, pg_policy, pg_trigger, pg_proc}'::regclass[])
     GROUP BY 1, 2 ORDER BY 1
   LOOP
-    RAISE 'the type of % must change from %, but the column is used by: %', item.place, item.old_type, item.users
+    RAISE 'the type of % must change from % to %, but the column is used by: %',
+      item.place, item.old_type, item.declaration, item.users
       USING HINT = 'Drop these before the migration, and create them again after.';
   END LOOP;
 END $$;

@@ -8,7 +8,8 @@ SET LOCAL row_security = off;
 SET LOCAL jit = off;
 -- A table cannot be altered while a deferred check on it is pending.
 SET CONSTRAINTS ALL IMMEDIATE;
-CREATE TEMPORARY TABLE idwell_options (new_type regtype, new_default text, old_column name) ON COMMIT DROP;
+CREATE TEMPORARY TABLE idwell_options (new_type regtype, declaration text, new_default text, old_column name)
+  ON COMMIT DROP;
 CREATE TEMPORARY TABLE idwell_named (tab regclass, col name, is_key boolean) ON COMMIT DROP;
 CREATE TEMPORARY TABLE idwell_map (old_key text COLLATE "C" PRIMARY KEY, new_key text NOT NULL) ON COMMIT DROP;
 -- Every column that holds the keys.

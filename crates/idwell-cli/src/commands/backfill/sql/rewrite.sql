@@ -132,9 +132,8 @@ DECLARE
 BEGIN
   FOR step IN
     SELECT format('ALTER TABLE %s ', c.tab) || concat_ws(', ',
-      string_agg(format('ALTER %1$I TYPE %2$s %3$s USING pg_temp.idwell_new(%1$I::text, %4$L)::%2$s', c.attname,
-        -- Only this collation is sure to sort the text as the IDs sort.
-        o.new_type, CASE o.new_type WHEN 'text'::regtype THEN 'COLLATE "C"' END, c.place), ', '),
+      string_agg(format('ALTER %1$I TYPE %2$s USING pg_temp.idwell_new(%1$I::text, %3$L)::%4$s',
+        c.attname, o.declaration, c.place, o.new_type), ', '),
       -- Each USING sees the row as it was, so the same rewrite copies the old key.
       min('ALTER ' || quote_ident(a.attname) || format(' TYPE %s %s USING %I', format_type(a.atttypid, a.atttypmod),
         'COLLATE ' || nullif(a.attcollation, 0)::regcollation, c.attname)))
