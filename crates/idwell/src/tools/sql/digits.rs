@@ -26,7 +26,8 @@ pub(super) struct Digits {
 pub(super) fn plain_text(dialect: Dialect, column: &str) -> String {
     match dialect {
         Dialect::Postgres => format!("({column}::text COLLATE \"C\")"),
-        Dialect::MySql => format!("CONVERT({column} USING ascii)"),
+        // A narrower character set would warn of a stray character, and in strict mode that fails a write.
+        Dialect::MySql => format!("(CONVERT({column} USING utf8mb4) COLLATE utf8mb4_bin)"),
         Dialect::Sqlite => column.into(),
         Dialect::DuckDb => format!("CAST({column} AS VARCHAR)"),
     }
