@@ -19,6 +19,9 @@ const MOST_LANES: usize = 10;
 /// How often an extra lane with nothing to do checks whether it should have its connection.
 pub(super) const GLANCE: Duration = Duration::from_millis(250);
 
+/// Each stays in its box from its enrolment on, through the agenda and every turn.
+type Duties = Vec<Box<Duty>>;
+
 pub(super) struct Rota {
     state: Mutex<State>,
     changed: Condvar,
@@ -102,12 +105,12 @@ impl Rota {
     }
 
     /// Up to `room` duties that are due.
-    pub fn take(&self, room: usize) -> Vec<Box<Duty>> {
+    pub fn take(&self, room: usize) -> Duties {
         lock(&self.state).take(room, Instant::now())
     }
 
     /// Waits for duties that are due: an extra lane for a [`GLANCE`] at most. Returns None when the lane is to end.
-    pub fn await_duties(&self, is_first_lane: bool) -> Option<Vec<Box<Duty>>> {
+    pub fn await_duties(&self, is_first_lane: bool) -> Option<Duties> {
         let mut state = lock(&self.state);
         let until = Instant::now() + if is_first_lane { Duration::from_secs(60) } else { GLANCE };
         while !self.is_stale() {
@@ -153,7 +156,7 @@ impl State {
         is_spare
     }
 
-    fn take(&mut self, room: usize, now: Instant) -> Vec<Box<Duty>> {
+    fn take(&mut self, room: usize, now: Instant) -> Duties {
         self.hastened.drain(..).for_each(|id| self.agenda.review(id, now));
         self.agenda.take(room, self.duties > PER_LANE, now)
     }
