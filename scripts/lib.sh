@@ -76,8 +76,11 @@ need_newest_postgres() {
         echo "error: $folder belongs to another user; remove it, or set TMPDIR" >&2
         exit 1
     fi
-    [ -x "$folder/newest/bin/initdb" ] ||
-        (umask 022 && micromamba create --yes --quiet --prefix "$folder/newest" --channel conda-forge postgresql >&2)
+    if [ ! -e "$folder/newest/complete" ]; then
+        (umask 022 && micromamba create --yes --quiet --prefix "$folder/newest" \
+            --override-channels --channel conda-forge postgresql >&2)
+        touch "$folder/newest/complete"
+    fi
     export IDWELL_TEST_POSTGRES="$folder/newest/bin"
 }
 

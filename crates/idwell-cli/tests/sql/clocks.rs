@@ -12,6 +12,7 @@ fn each_layouts_ids_rise_and_hold_the_time_and_the_assigned_node() {
         for kind in ["twitter", "discord", "instagram", "sonyflake", "js53", straddling] {
             let (store, layout) = (Store::with_pool(kind), kind.parse::<Layout>().unwrap());
             let pins = if kind == "instagram" { " --field shard=5" } else { "" };
+            server.sql("DROP FUNCTION IF EXISTS order_id CASCADE");
             install(
                 &server,
                 &store.print(&format!("sql generator pool:orders --function order_id --label a{pins}")),
@@ -34,7 +35,8 @@ fn each_layouts_ids_rise_and_hold_the_time_and_the_assigned_node() {
 #[test]
 fn a_clock_that_steps_either_way_never_brings_a_lower_id() {
     on_each_version(PostgresOptions { has_stepping_clock: true, ..PostgresOptions::default() }, |server| {
-        install(&server, &Store::with_pool(&format!("{SMALL} --max-drift 3s")).script());
+        let store = Store::with_pool(&format!("{SMALL} --max-drift 3s"));
+        install(&server, &store.script());
         let mut client = session(&server);
         let mut all = ids(&mut client, 300);
         // Within the drift, the last tick fills up, and the call then waits for the clock.
@@ -44,8 +46,15 @@ fn a_clock_that_steps_either_way_never_brings_a_lower_id() {
         all.extend(ids(&mut client, 300));
         server.step_clock(0);
         assert_refused(&mut client, "SELECT order_id()", "ahead of the clock, and the pool allows 3s");
+        store.print("pool alter orders --max-drift 2s");
+        install(&server, &store.script());
+        assert_refused(&mut client, "SELECT order_id()", "the pool allows 2s");
         server.step_clock(100 * 365 * 86_400);
-        assert_refused(&mut client, "SELECT order_id()", "ran out of time bits at 2094-");
+        assert_refused(
+            &mut client,
+            "SELECT order_id()",
+            "2200H idwell: this function ran out of time bits at 2094-",
+        );
         server.step_clock(3600);
         all.extend(ids(&mut client, 300));
         assert_rising(&all);
@@ -53,12 +62,14 @@ fn a_clock_that_steps_either_way_never_brings_a_lower_id() {
 }
 
 #[test]
-fn a_full_tick_that_is_too_long_to_wait_for_is_an_error() {
-    let epoch = Timestamp::from_unix_ns(Timestamp::now().unix_ns() - 25 * 3_600_000_000_000);
-    with_function(&format!("time:20,worker:1,sequence:3,tick=1d,epoch={epoch:.0}"), |server, _| {
+fn a_full_tick_that_is_too_long_to_wait_for_is_an_error_and_refused_calls_leave_the_guard_whole() {
+    with_function(&one_long_tick(3), |server, _| {
         let mut client = session(&server);
         assert_rising(&ids(&mut client, 8));
-        assert_refused(&mut client, "SELECT order_id()", "this tick has no IDs left");
+        for _ in 0..20 {
+            assert_refused(&mut client, "SELECT order_id()", "54000 idwell: this tick has no IDs left");
+        }
+        assert_eq!(server.sql("SELECT last_value & 65535 FROM pg_sequences"), "8");
     });
 }
 
@@ -68,8 +79,8 @@ fn a_node_that_was_leased_meanwhile_is_used_only_above_that_lease() {
         let mut client = session(&server);
         assert_rising(&ids(&mut client, 2));
         store.print("pool unassign orders main");
-        install(&server, &store.script());
-        assert_refused(&mut client, "SELECT order_id()", "ahead of the clock");
+        assert!(notices(&server, &store.script())[0].message().contains("refuses calls until"));
+        assert_refused(&mut client, "SELECT order_id()", "55000 idwell: the next ID would be");
     });
 }
 

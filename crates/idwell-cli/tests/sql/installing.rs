@@ -1,9 +1,6 @@
 //! The script: its names, its rights, and running it again.
 
-use std::sync::{Arc, Mutex};
-
-use idwell_testkit::{PostgresOptions, Server};
-use postgres::{Config, NoTls};
+use idwell_testkit::PostgresOptions;
 
 use crate::site::*;
 
@@ -100,33 +97,41 @@ fn neither_the_script_nor_the_functions_depend_on_the_search_path() {
 #[test]
 fn the_grants_that_it_names_let_a_role_call_it_and_not_set_it_back() {
     on_each_version(PostgresOptions::default(), |server| {
-        let (hint, mut config) =
-            (Arc::new(Mutex::new(String::new())), server.url().parse::<Config>().unwrap());
-        let heard = Arc::clone(&hint);
-        config.notice_callback(move |notice| *heard.lock().unwrap() = notice.hint().unwrap().into());
-        let mut client = config.connect(NoTls).unwrap();
-        client.batch_execute("CREATE SCHEMA app; SET search_path = app").unwrap();
-        client.batch_execute(&Store::with_pool(SMALL).script()).unwrap();
-        server.sql("CREATE ROLE clerk; GRANT clerk TO idwell");
-        assert_refused(&mut client, "SET ROLE clerk; SELECT app.order_id()", "permission denied");
+        let (store, mut client) = (Store::with_pool(SMALL), session(&server));
+        let first = store.print("sql generator pool:orders --function first.id --label main");
+        client.batch_execute(&format!("CREATE SCHEMA first; CREATE SCHEMA app; {first}")).unwrap();
+        let said = notices(&server, &format!("SET search_path = app; {}", store.script()));
+        server.sql("CREATE ROLE clerk; GRANT clerk TO idwell; GRANT USAGE ON SCHEMA first TO clerk");
+        let turn = server.sql("SELECT oid::regprocedure FROM pg_proc WHERE prosecdef");
+        assert_refused(
+            &mut client,
+            &format!("SET ROLE clerk; SELECT {turn}"),
+            "permission denied for function",
+        );
+        server.sql("REVOKE USAGE ON SCHEMA first FROM clerk");
 
-        let grants = hint.lock().unwrap().split_once(": ").unwrap().1.replace("ROLE", "clerk");
-        client.batch_execute(&format!("{grants} SET ROLE clerk")).unwrap();
+        let grants = said[0].hint().unwrap().split_once(": ").unwrap().1.replace("ROLE", "clerk");
+        client.batch_execute(&format!("{grants} SET ROLE clerk; SET search_path = app")).unwrap();
         assert_rising(&ids(&mut client, 1000));
         assert_refused(&mut client, "SELECT setval(seqrelid, 0) FROM pg_sequence", "permission denied");
     });
 }
 
 #[test]
-fn two_functions_with_one_label_share_their_state_in_any_schema() {
-    with_function(SMALL, |server, store| {
+fn two_functions_with_one_label_share_their_state_in_any_schema_however_their_scripts_race() {
+    on_each_version(PostgresOptions::default(), |server| {
+        let (store, mut first, mut second) = (Store::with_pool(SMALL), session(&server), session(&server));
         let script = store.print("sql generator pool:orders --function other.id --label main");
-        let mut client = session(&server);
-        client.batch_execute(&format!("CREATE SCHEMA other; {script}")).unwrap();
-        assert_rising(&numbers(
-            &mut client,
-            "SELECT unnest(ARRAY[order_id(), other.id()]) FROM generate_series(1, 900)",
-        ));
+        second.batch_execute("CREATE SCHEMA other").unwrap();
+        first.batch_execute(&format!("BEGIN; {}", store.script())).unwrap();
+        assert_refused(&mut second, &format!("SET LOCAL lock_timeout = 1; {script}"), "is still open");
+        second.batch_execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1").unwrap();
+        first.batch_execute("COMMIT").unwrap();
+        assert_refused(&mut second, &script, "READ COMMITTED");
+
+        second.batch_execute(&format!("ROLLBACK; {script}")).unwrap();
+        let both = "SELECT unnest(ARRAY[order_id(), other.id()]) FROM generate_series(1, 900)";
+        assert_rising(&numbers(&mut second, both));
     });
 }
 
@@ -146,7 +151,14 @@ fn the_script_refuses_what_could_repeat_or_destroy_and_changes_nothing() {
         ] {
             assert_refused(&mut client, &format!("{before}; {script}"), words);
         }
+        for other in
+            [Store::with_pool("discord").script(), store.print("sql generator uuid7 --function order_id")]
+        {
+            assert_refused(&mut client, &other, "idwell did not write it for this layout");
+        }
         assert_rising(&ids(&mut client, 2));
+        server.sql(&format!("ALTER SEQUENCE {state} OWNER TO postgres"));
+        assert_refused(&mut client, &script, "belongs to another role");
     });
 }
 

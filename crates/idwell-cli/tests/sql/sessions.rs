@@ -82,18 +82,20 @@ fn an_open_transaction_blocks_nobody_and_copy_fills_the_column() {
 #[test]
 fn a_holder_that_is_stopped_costs_others_an_error_and_one_that_is_cancelled_nothing() {
     on_each_version(PostgresOptions::default(), |server| {
-        let dawdle = "WHILE current_setting('application_name') = 'slow' AND pg_try_advisory_xact_lock_shared(1) IS FALSE \
-                      LOOP PERFORM pg_sleep(0.01); END LOOP; ";
+        // It waits, with the lock, until the other session lets it go on.
+        let dawdle = "IF current_setting('application_name') = 'slow' THEN \
+                      SET LOCAL lock_timeout = 0; PERFORM pg_advisory_xact_lock_shared(1); END IF; ";
         install(&server, &altered(&Store::with_pool(SMALL).script(), SETVAL, &format!("{dawdle}{SETVAL}")));
         let mut other = session(&server);
         let mut all = numbers(&mut other, "SELECT order_id() FROM pg_advisory_lock(1)");
-        let holder = format!("{LOCKS} AND classid > 0");
+        let holder =
+            "SELECT pid FROM pg_stat_activity WHERE application_name = 'slow' AND wait_event = 'advisory'";
         for is_cancelled in [true, false] {
             std::thread::scope(|scope| {
                 let call = "SET application_name = slow; SELECT pg_sleep(0.01); SELECT order_id()";
                 let slow = scope.spawn(|| session(&server).batch_execute(call));
-                wait_until("the slow session has the lock", || !server.sql(&holder).is_empty());
-                let pid = server.sql(&holder);
+                wait_until("the slow session has the lock", || !server.sql(holder).is_empty());
+                let pid = server.sql(holder);
                 if is_cancelled {
                     server.sql(&format!("SELECT pg_cancel_backend({pid})"));
                 } else {
@@ -102,7 +104,9 @@ fn a_holder_that_is_stopped_costs_others_an_error_and_one_that_is_cancelled_noth
                     let outcome = other.batch_execute("SELECT pg_advisory_unlock(1); SELECT order_id()");
                     kill_process(pid, Signal::CONT).unwrap();
                     assert!(
-                        format!("{outcome:?}").contains("another session has held a lock"),
+                        ["55P03", "another session has held a lock"]
+                            .iter()
+                            .all(|words| format!("{outcome:?}").contains(words)),
                         "{outcome:?}"
                     );
                 }
@@ -135,10 +139,10 @@ fn without_the_lock_or_the_guard_ids_repeat() {
 }
 
 #[test]
-fn ids_go_on_rising_after_a_crash_in_the_middle_of_a_tick() {
-    // One tick outlasts the test, so the clock cannot hide a sequence that went back.
-    let epoch = idwell::Timestamp::from_unix_ns(idwell::Timestamp::now().unix_ns() - 25 * 3_600_000_000_000);
-    with_function(&format!("time:20,worker:1,sequence:30,tick=1d,epoch={epoch:.0}"), |server, _| {
+fn ids_go_on_rising_after_a_crash_and_a_rerun_in_the_middle_of_a_tick() {
+    with_function(&one_long_tick(30), |server, store| {
+        // The first call then moves the tick on, as most calls do.
+        server.sql("SELECT setval(seqrelid, 0) FROM pg_sequence");
         let (insert, mut all) =
             ("INSERT INTO orders (n) SELECT generate_series(1, 50) RETURNING id", Vec::new());
         for _ in 0..2 {
@@ -147,6 +151,7 @@ fn ids_go_on_rising_after_a_crash_in_the_middle_of_a_tick() {
             numbers(&mut unfinished, &format!("BEGIN; {insert}"));
             all.extend(numbers(&mut session(&server), insert));
             server.restart();
+            install(&server, &store.script());
         }
         all.extend(ids(&mut session(&server), 50));
         assert_rising(&all);

@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 use std::process::{Command, Output};
 
+use idwell::Timestamp;
 use idwell_testkit::{Postgres, PostgresOptions, Server};
-use postgres::{Client, NoTls};
+use postgres::error::DbError;
+use postgres::{Client, Config, NoTls};
 use tempfile::TempDir;
 
 /// 128 IDs a millisecond, so that ticks are often full.
@@ -66,6 +68,14 @@ pub fn session(server: &impl Server) -> Client {
     Client::connect(&server.url(), NoTls).unwrap()
 }
 
+/// Runs `sql` in a new session, and returns its warnings and notices.
+pub fn notices(server: &impl Server, sql: &str) -> Vec<DbError> {
+    let (mut config, (tell, heard)) = (server.url().parse::<Config>().unwrap(), std::sync::mpsc::channel());
+    config.notice_callback(move |notice| tell.send(notice).unwrap());
+    config.connect(NoTls).unwrap().batch_execute(sql).unwrap();
+    heard.try_iter().collect()
+}
+
 pub fn install(server: &impl Server, script: &str) {
     let table = "CREATE TABLE IF NOT EXISTS orders (id bigint DEFAULT order_id(), n integer)";
     session(server).batch_execute(&format!("{script}{table}")).unwrap();
@@ -94,7 +104,14 @@ pub fn ids(client: &mut Client, count: usize) -> Vec<i64> {
 #[track_caller]
 pub fn assert_refused(client: &mut Client, sql: &str, words: &str) {
     let error = client.batch_execute(sql).unwrap_err();
-    assert!(error.as_db_error().is_some_and(|error| error.message().contains(words)), "{error:?}");
+    let said = error.as_db_error().map(|error| format!("{} {}", error.code().code(), error.message()));
+    assert!(said.is_some_and(|said| said.contains(words)), "{error:?}");
+}
+
+/// A layout whose present tick outlasts any test, so that the clock cannot hide a sequence that went back.
+pub fn one_long_tick(sequence_bits: u32) -> String {
+    let epoch = Timestamp::from_unix_ns(Timestamp::now().unix_ns() - 49 * 3_600_000_000_000);
+    format!("time:20,worker:1,sequence:{sequence_bits},tick=1d,epoch={epoch:.0}")
 }
 
 #[track_caller]

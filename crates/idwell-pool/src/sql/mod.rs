@@ -31,7 +31,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(15);
 /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for a bad name.
 pub fn sql_uuid7_generator(function: &str) -> Result<String> {
     let about = "The function returns a UUID v7. Callers need no grant but USAGE on its schema.";
-    Ok(Function::parse(function)?.script(about, include_str!("uuid7.sql")))
+    Ok(Function::parse(function)?.script("uuid7", about, include_str!("uuid7.sql")))
 }
 
 impl Connection {
@@ -84,6 +84,7 @@ impl Connection {
             include_str!("snowflake.sql"),
             &[
                 ("state_name", &state_name),
+                ("kind", &layout.key()),
                 ("first_state", &(packing.before(start) + 1).min(packing.before(i64::MAX))),
                 ("last_state", &packing.before(i64::MAX)),
                 ("guard", &packing.guard),
@@ -110,11 +111,11 @@ impl Connection {
         let about = format!(
             "The function returns Snowflakes of the pool {name} on node {}, which is assigned to {}.\n\
              RUN IT IN ONE DATABASE ONLY. Another database, or a copy of this one, needs another label.\n\
-             Other roles need USAGE on the sequence {state_name} and on its schema,\n\
+             Other roles need USAGE on the sequence {state_name} and on the schemas,\n\
              and EXECUTE on the function and on {state_name}_turn().",
             assignment.node,
             literal(label)
         );
-        Ok(function.script(&about, &work))
+        Ok(function.script(&layout.key(), &about, &work))
     }
 }

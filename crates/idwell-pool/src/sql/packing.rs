@@ -36,13 +36,14 @@ impl Packing {
             |role| segments.iter().rev().take_while(|field| field.role() != role).map(Segment::bits).sum();
         let sequence = segments.iter().filter(|field| field.role() == Role::Sequence);
         let (time_shift, sequence_bits): (u32, u32) = (below(Role::Time), sequence.map(Segment::bits).sum());
-        let guard = time_shift.max(layout.scale().tick_of(HORIZON).max(1).leading_zeros() - 1);
-        let needed = sequence_bits.max(SESSION_BITS) + 1;
-        if guard < needed {
+        let bits_of = |tick: i64| i64::BITS - tick.max(1).leading_zeros();
+        let (needed, horizon) = (sequence_bits.max(SESSION_BITS) + 1, layout.scale().tick_of(HORIZON));
+        let (guard, tick_bits) =
+            (needed.max(time_shift).max(63 - bits_of(horizon)), bits_of(horizon.min(layout.end_tick() - 1)));
+        if tick_bits + guard > 63 {
             return Err(Error::argument(format!(
-                "{name} leaves no room for the guard: a sequence has 63 bits, its ticks take {}, and its counter \
-                 with the guard needs {needed}",
-                63 - guard
+                "{name} leaves no room for the guard: a sequence has 63 bits, its ticks take {tick_bits}, and its \
+                 counter with the guard needs {needed}"
             ))
             .with_help("use a layout with a longer tick, or with fewer sequence bits"));
         }
@@ -81,6 +82,7 @@ mod tests {
         assert_eq!(sequence_name(&layout("twitter"), 1023), "idwell_1023_ca52347e8e4e4d60");
         let kinds = ["twitter", "sonyflake", "js53", "time:31,sequence:12,epoch=2025-01-01,tick=1s"];
         assert_eq!(kinds.map(|kind| Packing::of(&layout(kind)).unwrap().guard), [22, 24, 20, 30]);
+        assert_eq!(Packing::of(&layout("time:41,sequence:8,tick=100us,epoch=2026-01-01")).unwrap().guard, 19);
     }
 
     #[test]

@@ -33,14 +33,15 @@ impl Function {
         Ok(Self { name: parts.pop().unwrap_or_default(), schema: parts.pop() })
     }
 
-    /// The script that does `work`, under the comment `about`.
-    pub fn script(&self, about: &str, work: &str) -> String {
+    /// The script that does `work`, under the comment `about`. It replaces only a function that is marked as `kind`.
+    pub fn script(&self, kind: &str, about: &str, work: &str) -> String {
         let schema = self.schema.as_deref().map_or("NULL".into(), literal);
         let about = about.lines().map(|line| format!("-- {line}\n")).collect::<String>();
         fill(
             FRAME,
             &[
                 ("about", &about),
+                ("kind", &kind),
                 ("schema", &schema),
                 ("name", &literal(&self.name)),
                 ("locks", &LOCKS),

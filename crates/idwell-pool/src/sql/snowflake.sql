@@ -13,6 +13,11 @@
       RAISE 'the schemas % each have a sequence %, so they can issue equal IDs', places, state_name
         USING HINT = 'Give each copy of the schema a label of its own, and drop the copied sequence.';
     ELSIF cardinality(places) = 0 THEN
+      -- An older snapshot could miss a sequence that another run has made since.
+      IF current_setting('transaction_isolation') NOT LIKE 'read %' THEN
+        RAISE 'the first run of this script needs the isolation level READ COMMITTED'
+          USING HINT = 'Put BEGIN ISOLATION LEVEL READ COMMITTED; before it, and COMMIT; after it.';
+      END IF;
       -- It holds tick << {guard} | counter. No rollback touches a sequence.
       EXECUTE format('CREATE SEQUENCE %s MINVALUE 0 MAXVALUE {last_state} START {first_state}', state);
       EXECUTE format('COMMENT ON SEQUENCE %s IS %L', state, 'idwell keeps its last ID here. Do not change it.');
@@ -30,7 +35,7 @@
     EXECUTE format(
       'CREATE OR REPLACE FUNCTION %s() RETURNS bigint LANGUAGE plpgsql SECURITY DEFINER'
       ' SET search_path = pg_catalog, pg_temp SET lock_timeout = {lock_wait_ms} AS %L', turn, format($body$
--- idwell
+-- Written by idwell for {kind}.
 DECLARE
   now_us bigint;
   clock bigint;
@@ -48,6 +53,9 @@ BEGIN
       -- Only to a later tick. Other sessions may count on meanwhile, but too little to carry into the tick's bits.
       IF state >> {guard} < clock AND clock < {end_tick} THEN
         state := setval(%1$L, clock << {guard});
+      ELSIF state & {overflow} <> 0 THEN
+        -- Calls that got no ID would in time use up the guard. This goes back over their values alone.
+        PERFORM setval(%1$L, (state >> {guard} << {guard}) + {counter} + 1);
       END IF;
       -- Rolling this block back frees the lock now, and not at the end of the caller's transaction.
       RAISE SQLSTATE 'IDW00';
@@ -75,7 +83,8 @@ BEGIN
     IF waited_us > {longest_wait_us} THEN
       RAISE program_limit_exceeded USING
         MESSAGE = concat('idwell: this tick has no IDs left, and the next begins in ', round(pause_us / 1e6, 3), ' s'),
-        HINT = 'Make fewer IDs, or use a layout with more sequence bits.';
+        HINT = CASE WHEN tick > clock THEN 'The tick is ahead of the clock. Correct the clock if it was set back, or wait.'
+          ELSE 'Make fewer IDs, or use a layout with more sequence bits.' END;
     END IF;
     PERFORM pg_sleep(pause_us / 1e6);
   END LOOP;
@@ -85,7 +94,7 @@ $body$, state));
 
     -- The usual path. Setting the search path would slow it, so each operator has its schema.
     EXECUTE format('CREATE OR REPLACE FUNCTION %s() RETURNS bigint LANGUAGE plpgsql AS %L', maker, format($body$
--- idwell
+-- Written by idwell for {kind}.
 DECLARE
   clock bigint := ((pg_catalog.date_part('epoch', pg_catalog.clock_timestamp()) OPERATOR(pg_catalog.*) 1e6)::bigint
     OPERATOR(pg_catalog.-) ({epoch_us})) OPERATOR(pg_catalog./) {tick_us};
@@ -119,5 +128,6 @@ $body$, state, turn));
     END IF;
     RAISE NOTICE '%() is ready', maker USING HINT = format(
       'Another role needs: GRANT USAGE ON SCHEMA %s TO ROLE; GRANT USAGE ON SEQUENCE %s TO ROLE;'
-      ' GRANT EXECUTE ON FUNCTION %s(), %s() TO ROLE;', place, state, maker, turn);
+      ' GRANT EXECUTE ON FUNCTION %s(), %s() TO ROLE;',
+      concat_ws(', ', quote_ident(home), nullif(place, quote_ident(home))), state, maker, turn);
   END;

@@ -1,6 +1,6 @@
   -- Setting the search path would slow it, so each operator has its schema.
   EXECUTE format('CREATE OR REPLACE FUNCTION %s() RETURNS uuid LANGUAGE plpgsql PARALLEL SAFE AS %L', maker, $body$
--- idwell
+-- Written by idwell for uuid7.
 DECLARE
   moment constant timestamp with time zone := pg_catalog.clock_timestamp();
   now_us constant bigint := pg_catalog.date_part('epoch', moment) OPERATOR(pg_catalog.*) 1e6;

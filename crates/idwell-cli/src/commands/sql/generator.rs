@@ -3,7 +3,7 @@
 use idwell::{Error, Kind};
 
 use crate::args::{self, NodeFlags};
-use crate::failure::Result;
+use crate::failure::{self, Result};
 use crate::output;
 use crate::store::StoreFlags;
 
@@ -34,9 +34,16 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result {
         let script = match (&self.kind, &self.label) {
-            (Kind::Pool(name), Some(label)) => self
-                .store
-                .with(|store| store.sql_generator(name, &self.function, label, &self.node.options())),
+            (Kind::Pool(name), Some(label)) => self.store.with(|store| {
+                let script = store.sql_generator(name, &self.function, label, &self.node.options())?;
+                if store.local_path().is_some() {
+                    failure::note(
+                        "the node is assigned in this host's store, local, so another host can give it out too; \
+                         name a shared store with --store",
+                    );
+                }
+                Ok(script)
+            }),
             (Kind::Pool(_), None) => Err(Error::argument("a pool's function needs a node of its own")
                 .with_help("name the database with --label, such as --label main")),
             (Kind::Uuid | Kind::Uuid7, None) if !self.node.is_stated() => {
