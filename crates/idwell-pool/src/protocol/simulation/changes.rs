@@ -1,6 +1,5 @@
 //! Operators who alter, retire, move and assign among the faults, and one who tidies up after them.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use idwell::{ErrorKind, Kind, Result};
@@ -10,7 +9,7 @@ use super::server::STORES;
 use super::world::{MS, Machine, Process, World};
 use crate::protocol::relocation::{self, Destination};
 use crate::protocol::{Host, alteration, assignment, catalog, creation, draft, list_slots, retirement};
-use crate::record::Pool;
+use crate::record::{Pool, overlap};
 use crate::{AlterOptions, AssignOptions, PoolOptions};
 
 /// Snowflakes may go on under the second, as a twin of the retired pool.
@@ -37,8 +36,6 @@ pub struct Operators {
     pub owner: Option<Owner>,
     /// Whether the pool changes its name rather than its store. No store can see a twin in another.
     pub has_twins: bool,
-    /// Whether it is being replaced by a twin. Two operators at once could rightly leave two pools.
-    pub is_replacing: Cell<bool>,
 }
 
 impl Operators {
@@ -51,8 +48,10 @@ impl Operators {
     /// The pool that is in service, or else any that is retired and has not gone elsewhere.
     pub fn place(&self) -> Place {
         let pools = self.pools();
-        let in_service = pools.iter().filter(|(_, pool)| !pool.is_retired()).count();
-        assert!(in_service <= 1, "two pools are in service: {:#?}", self.world.server.borrow().records);
+        let in_service: Vec<_> = pools.iter().filter(|(_, pool)| !pool.is_retired()).collect();
+        if let [(_, one), (_, other), ..] = in_service[..] {
+            assert!(!overlap(one.record.nodes, other.record.nodes), "twins are in service: {in_service:#?}");
+        }
         let rank = |(_, pool): &(Place, Pool)| match pool.moved() {
             None => u8::from(pool.is_retired()),
             Some(moved) => 2 + u8::from(moved.done),
@@ -102,12 +101,8 @@ impl Operators {
         let (world, place) = (&self.world, self.place());
         let (event, is_done) = match world.within(0..if self.owner.is_some() { 5 } else { 3 }) {
             0 if !self.has_twins => ("moves", self.insist(async || self.relocate(place).await).await),
-            0 | 1 if !self.is_replacing.replace(self.has_twins) => {
-                let outcome = self.start_afresh(place).await;
-                self.is_replacing.set(false);
-                ("retirements", outcome)
-            }
-            0..=3 => {
+            0 | 1 => ("retirements", self.start_afresh(place).await),
+            2 | 3 => {
                 let options = self.other_settings();
                 ("alterations", self.insist(async || self.alter(place, &options).await).await)
             }
@@ -172,6 +167,10 @@ impl Operators {
             }
         }
         let place = self.place();
+        // An alteration can have made room for a second pool.
+        if self.pools().iter().filter(|(_, pool)| !pool.is_retired()).count() > 1 {
+            return retirement::retire(&self.host(place.store), place.name).await.map(|_| false);
+        }
         if catalog::read_any(&self.host(place.store), place.name).await?.is_retired() {
             return self.create(place).await.map(|_| false);
         }

@@ -91,16 +91,9 @@ pub async fn direct(
     let pool = draft::named(&operator(STORES[0]), NAMES[0], &kind, &options).unwrap();
     creation::create(&operator(STORES[0]), &pool, false, &mut |_| ()).await.unwrap();
     world.server.borrow_mut().replicate();
-    let (has_twins, is_replacing) = (pool.layout.is_some() && world.one_in(2), Cell::new(false));
-    let operators = Rc::new(Operators {
-        world: Rc::clone(&world),
-        kind,
-        options,
-        pool: pool.clone(),
-        owner,
-        has_twins,
-        is_replacing,
-    });
+    let has_twins = pool.layout.is_some() && world.one_in(2);
+    let operators =
+        Rc::new(Operators { world: Rc::clone(&world), kind, options, pool: pool.clone(), owner, has_twins });
     // Each starts from the pool's first record, however stale, as a forked child does.
     let open = |process, Place { store, name }| {
         start(host(process, store), &Pool { name: name.into(), ..pool.clone() })
