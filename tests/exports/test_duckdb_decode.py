@@ -15,6 +15,7 @@ QUOTED = '"' + COLUMN.replace('"', '""') + '"'
 CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 YEAR_290_001_NS = 9_089_380_483_200 * 10**9
 STRAYS = ["", "n/a", "12x", str(2**64), "8" + "Z" * 25, "017f22e2-79b0-7cc3-98c4-dc0c0c07398g"]
+STRAYS += ["01ARZ3NDEKT\u017fV4RRFFQ69G5FAV", "0AWE5HZP3SKT\u0131"]
 
 
 @pytest.fixture(scope="module")

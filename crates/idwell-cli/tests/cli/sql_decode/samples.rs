@@ -10,10 +10,12 @@ use crate::support::Home;
 pub const YEAR_10_000: &str = "+010000-01-01";
 pub const YEAR_290_001: &str = "+290001-01-01";
 /// Texts that a column may hold by mistake, or that are almost an ID.
-const STRAYS: [&str; 8] = [
+const STRAYS: [&str; 10] = [
     "",
     "n/a",
     "未定",
+    "01ARZ3NDEKT\u{17f}V4RRFFQ69G5FAV",
+    "0AWE5HZP3SKT\u{131}",
     "12x",
     "18446744073709551616",
     "8ZZZZZZZZZZZZZZZZZZZZZZZZZ",

@@ -16,6 +16,8 @@ const PIECE: u32 = 60;
 #[derive(Clone, Debug)]
 pub(super) struct Digits {
     dialect: Dialect,
+    /// What must come before the condition on `text`, if anything.
+    only_ascii: String,
     /// The digits in upper case, with nothing between them.
     text: String,
     count: u32,
@@ -46,7 +48,14 @@ pub(super) fn matches(dialect: Dialect, text: &str, pattern: &str) -> String {
 impl Digits {
     /// `bytes` is how many the ID has.
     pub fn new(kind: &Resolved<'_>, bytes: u32, dialect: Dialect, column: &str, stored: Stored) -> Self {
-        let upper = format!("upper({})", plain_text(dialect, column));
+        let plain = plain_text(dialect, column);
+        let upper = format!("upper({plain})");
+        // These two put all of Unicode in upper case, which makes an S of U+017F and an I of U+0131.
+        let only_ascii = match (stored, dialect) {
+            (Stored::Text, Dialect::MySql) => format!("octet_length({plain}) = char_length({plain}) AND "),
+            (Stored::Text, Dialect::DuckDb) => format!("strlen({plain}) = length({plain}) AND "),
+            _ => String::new(),
+        };
         let (text, digit_bits) = match (stored, kind.kind()) {
             (Stored::Binary, _) if dialect == Dialect::Postgres => {
                 (format!("upper(encode({column}, 'hex'))"), HEX_BITS)
@@ -61,7 +70,7 @@ impl Digits {
             _ if dialect == Dialect::MySql => (format!("replace({upper}, '-', space(0))"), HEX_BITS),
             _ => (format!("replace({upper}, '-', '')"), HEX_BITS),
         };
-        Self { dialect, text, count: (bytes * 8).div_ceil(digit_bits), digit_bits }
+        Self { dialect, text, only_ascii, count: (bytes * 8).div_ceil(digit_bits), digit_bits }
     }
 
     /// The condition that the digits spell an ID with these fields: no wider, and of the right version and variant.
@@ -84,7 +93,8 @@ impl Digits {
             1 => same[0].clone(),
             count => format!("{}{{{count}}}", same[0]),
         };
-        matches(self.dialect, text, &classes.chunk_by(|a, b| a == b).map(repeated).collect::<String>())
+        let pattern: String = classes.chunk_by(|a, b| a == b).map(repeated).collect();
+        format!("{}{}", self.only_ascii, matches(self.dialect, text, &pattern))
     }
 
     /// A pattern for one digit whose bits under `mask` are `value`.
