@@ -157,3 +157,18 @@ fn ids_go_on_rising_after_a_crash_and_a_rerun_in_the_middle_of_a_tick() {
         assert_rising(&all);
     });
 }
+
+#[test]
+fn a_carry_into_the_next_tick_is_not_undone() {
+    on_each_version(PostgresOptions::default(), |server| {
+        let script = Store::with_pool(&one_long_tick(30)).script();
+        install(&server, &altered(&script, SETVAL, &format!("PERFORM pg_sleep(0.3); {SETVAL}")));
+        // As if calls that never reached the lock had used up all but two values of the last tick's guard.
+        server.sql("SELECT setval(seqrelid, seqstart - 3) FROM pg_sequence");
+        let all = in_sessions(&server, 2, |number, client| {
+            std::thread::sleep(std::time::Duration::from_millis(100) * number as u32);
+            ids(client, 3)
+        });
+        assert_eq!(repeats(&all), 0);
+    });
+}

@@ -89,6 +89,7 @@ impl Connection {
                 ("last_state", &packing.before(i64::MAX)),
                 ("guard", &packing.guard),
                 ("counter", &counter),
+                ("safe_counter", &packing.safe_counter()),
                 ("overflow", &((1 << packing.guard) - 1 - counter)),
                 ("time_shift", &packing.time_shift),
                 ("sequence_shift", &packing.sequence_shift),

@@ -57,6 +57,11 @@ impl Packing {
         })
     }
 
+    /// The highest counter to which every other session can add one with no carry.
+    pub fn safe_counter(&self) -> u64 {
+        (1 << self.guard) - (1 << SESSION_BITS)
+    }
+
     /// The sequence's value just before `tick`, or its greatest.
     pub fn before(&self, tick: i64) -> i128 {
         (i128::from(tick.min(self.end_tick)) << self.guard) - 1

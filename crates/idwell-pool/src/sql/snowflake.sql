@@ -50,7 +50,11 @@ BEGIN
       now_us := (date_part('epoch', clock_timestamp()) * 1e6)::bigint - ({epoch_us});
       clock := now_us / {tick_us};
       state := nextval(%1$L);
-      -- Only to a later tick. Other sessions may count on meanwhile, but too little to carry into the tick's bits.
+      -- Other sessions may count on before a setval, which must not undo a carry into the tick's bits. If they could
+      -- get that far, the carry comes first.
+      WHILE state & ({overflow} | {counter}) > {safe_counter} LOOP
+        state := nextval(%1$L);
+      END LOOP;
       IF state >> {guard} < clock AND clock < {end_tick} THEN
         state := setval(%1$L, clock << {guard});
       ELSIF state & {overflow} <> 0 THEN
