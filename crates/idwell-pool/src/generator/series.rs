@@ -45,6 +45,12 @@ pub struct Serials {
 }
 
 impl Generator {
+    /// The template that its pool had when it opened, if that is a series.
+    #[doc(hidden)]
+    pub fn template(&self) -> Option<&str> {
+        self.0.setup.pool.record.series.as_ref().map(|series| series.template.as_str())
+    }
+
     /// None unless its pool is a series. A `scope` for any other pool is an error.
     #[doc(hidden)]
     #[inline]

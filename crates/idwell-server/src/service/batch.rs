@@ -5,6 +5,7 @@
 use std::collections::VecDeque;
 
 use idwell::internal::issuing::{IntegerForm, Run};
+use idwell::internal::output::write_json_string;
 use idwell::{Id, Kind, Maker, MakerOptions, Result};
 use idwell_pool::Serials;
 
@@ -90,7 +91,9 @@ impl Batch {
             match self.next()? {
                 Item::Id(id) => id.write(out),
                 Item::Serial(text) if for_json => {
-                    out.extend(text.replace('\\', r"\\").replace('"', "\\\"").bytes())
+                    let mut quoted = Vec::new();
+                    write_json_string(&text, &mut quoted);
+                    out.extend_from_slice(&quoted[1..quoted.len() - 1]);
                 }
                 Item::Serial(text) => out.extend(text.bytes()),
             }

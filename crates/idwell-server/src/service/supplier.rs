@@ -28,8 +28,6 @@ pub(crate) struct Supplier {
     pub generator: Generator,
     pub(super) kind: Kind,
     form: IntegerForm,
-    /// That of a series, when it was opened.
-    template: Option<String>,
     pub(super) fields: Fields,
     issued: Counter,
     waits: Counter,
@@ -44,15 +42,7 @@ impl Supplier {
             .iter()
             .fold(service.config.options.clone(), |options, (name, value)| options.field(name, *value));
         let (wanted, name) = (kind.clone(), kind.to_string());
-        let open = move |store: &Connection| {
-            let generator = open_generator(store, &wanted, options)?;
-            let template = match (&wanted, generator.series_for(None)?) {
-                (Kind::Pool(name), Some(_)) => store.pool(name)?.template,
-                _ => None,
-            };
-            Ok((generator, template))
-        };
-        let (generator, template) = service.errand(open).await?;
+        let generator = service.errand(move |store| open_generator(store, &wanted, options)).await?;
         let label = service.metrics.label(&name);
         Ok(Self {
             issued: service.metrics.issued(&label),
@@ -62,7 +52,6 @@ impl Supplier {
             generator,
             kind: kind.clone(),
             form: kind.integer_form(),
-            template,
             fields: fields.clone(),
             waits_counted: 0.into(),
             idle_rounds: 0.into(),
@@ -126,7 +115,10 @@ impl Supplier {
             return refusal;
         }
         match tokio::time::timeout(LEAST_WAIT, service.errand(move |store| store.pool(&name))).await {
-            Ok(Ok(pool)) if pool.kind != self.generator.kind() || pool.template != self.template => {
+            Ok(Ok(pool))
+                if pool.kind != self.generator.kind()
+                    || pool.template.as_deref() != self.generator.template() =>
+            {
                 Error::new(ErrorKind::Conflict, format!("{} was made again with other settings", self.name))
             }
             Ok(Err(gone)) if gone.kind() == ErrorKind::NotFound => gone,
