@@ -16,7 +16,7 @@ pub mod values {
 /// Showing readings, and writing JSON and SQL.
 pub mod output {
     pub use crate::base::json::write_json_string;
-    pub use crate::base::sql::{Dialect, split_name};
+    pub use crate::base::sql::{Dialect, POSTGRES_NAME_BYTES, split_name};
     pub use crate::tools::inspect::disagree;
     pub use crate::tools::inspect::json::write_inspection;
     pub use crate::tools::range::predicate::Predicate;

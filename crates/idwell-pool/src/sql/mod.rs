@@ -79,20 +79,20 @@ impl Connection {
         crate::protocol::catalog::check_fits(&now, &pool)?;
         let (start, drift) = (scale.tick_of(assignment.start).max(1), scale.ticks_in(now.max_drift()));
         let (counter, state_name) =
-            ((1_u64 << packing.sequence_bits) - 1, sequence_name(layout, assignment.node));
+            ((1_u64 << layout.sequence_bits) - 1, sequence_name(layout, assignment.node));
         let work = fill(
             include_str!("snowflake.sql"),
             &[
                 ("state_name", &state_name),
                 ("kind", &layout.key()),
-                ("first_state", &(packing.before(start) + 1).min(packing.before(i64::MAX))),
-                ("last_state", &packing.before(i64::MAX)),
+                ("first_state", &packing.state_at(start)),
+                ("last_state", &packing.last_state()),
                 ("guard", &packing.guard),
                 ("counter", &counter),
                 ("safe_counter", &packing.safe_counter()),
                 ("overflow", &((1 << packing.guard) - 1 - counter)),
-                ("time_shift", &packing.time_shift),
-                ("sequence_shift", &packing.sequence_shift),
+                ("time_shift", &layout.time_shift),
+                ("sequence_shift", &layout.sequence_shift),
                 ("node_bits", &layout.node_bits(assignment.node)),
                 ("epoch_us", &(scale.epoch().unix_ns() / 1000)),
                 ("tick_us", &packing.tick_us),

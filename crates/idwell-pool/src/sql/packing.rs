@@ -4,7 +4,7 @@
 //! [`IntegerLayout::key`] and the node alone.
 
 use idwell::internal::issuing::IntegerLayout;
-use idwell::{Error, Result, Role, Segment, Timestamp};
+use idwell::{Error, Result, Timestamp};
 
 /// A server has fewer than 2^18 sessions.
 const SESSION_BITS: u32 = 18;
@@ -16,9 +16,6 @@ pub(super) struct Packing {
     /// How many bits lie below the tick. Only a counter that fits the sequence field makes an ID; the bits above that
     /// take up what sessions add while another moves the tick on.
     pub guard: u32,
-    pub time_shift: u32,
-    pub sequence_shift: u32,
-    pub sequence_bits: u32,
     pub tick_us: u128,
     /// The first tick that the function cannot issue.
     pub end_tick: i64,
@@ -26,16 +23,12 @@ pub(super) struct Packing {
 
 impl Packing {
     pub fn of(layout: &IntegerLayout) -> Result<Self> {
-        let (name, segments, tick) =
-            (layout.layout().name(), layout.layout().segments(), layout.scale().tick());
+        let (name, tick) = (layout.layout().name(), layout.scale().tick());
         if !tick.as_nanos().is_multiple_of(1000) {
             return Err(Error::argument(format!("a tick of {name} is no whole number of microseconds"))
                 .with_help("PostgreSQL's clock counts in those; use a layout with a longer tick"));
         }
-        let below =
-            |role| segments.iter().rev().take_while(|field| field.role() != role).map(Segment::bits).sum();
-        let sequence = segments.iter().filter(|field| field.role() == Role::Sequence);
-        let (time_shift, sequence_bits): (u32, u32) = (below(Role::Time), sequence.map(Segment::bits).sum());
+        let IntegerLayout { time_shift, sequence_bits, .. } = *layout;
         let bits_of = |tick: i64| i64::BITS - tick.max(1).leading_zeros();
         let (needed, horizon) = (sequence_bits.max(SESSION_BITS) + 1, layout.scale().tick_of(HORIZON));
         let (guard, tick_bits) =
@@ -47,14 +40,7 @@ impl Packing {
             ))
             .with_help("use a layout with a longer tick, or with fewer sequence bits"));
         }
-        Ok(Self {
-            guard,
-            time_shift,
-            sequence_shift: below(Role::Sequence),
-            sequence_bits,
-            tick_us: tick.as_micros(),
-            end_tick: layout.end_tick().min(1 << (63 - guard)),
-        })
+        Ok(Self { guard, tick_us: tick.as_micros(), end_tick: layout.end_tick().min(1 << (63 - guard)) })
     }
 
     /// The highest counter to which every other session can add one with no carry.
@@ -62,9 +48,14 @@ impl Packing {
         (1 << self.guard) - (1 << SESSION_BITS)
     }
 
-    /// The sequence's value just before `tick`, or its greatest.
-    pub fn before(&self, tick: i64) -> i128 {
-        (i128::from(tick.min(self.end_tick)) << self.guard) - 1
+    /// The sequence's greatest value.
+    pub fn last_state(&self) -> i128 {
+        (i128::from(self.end_tick) << self.guard) - 1
+    }
+
+    /// The sequence's value at the start of `tick`, or its greatest.
+    pub fn state_at(&self, tick: i64) -> i128 {
+        (i128::from(tick) << self.guard).min(self.last_state())
     }
 }
 

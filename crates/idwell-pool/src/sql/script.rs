@@ -1,12 +1,10 @@
 //! The frame of a script that makes a function, and the only way for a user's text to get into one.
 
-use idwell::internal::output::{Dialect, split_name};
+use idwell::internal::output::{Dialect, POSTGRES_NAME_BYTES, split_name};
 use idwell::internal::words::quoted;
 use idwell::{Error, Result};
 
 const FRAME: &str = include_str!("frame.sql");
-/// PostgreSQL cuts a longer name short.
-const LONGEST_NAME: usize = 63;
 /// The first key of the scripts' advisory locks: "idwl" in ASCII.
 pub(super) const LOCKS: u32 = 0x6964_776c;
 
@@ -22,9 +20,12 @@ impl Function {
         let mut parts = split_name(text).filter(|parts| parts.len() <= 2).ok_or_else(|| {
             refuse("write NAME or SCHEMA.NAME").with_help("put a name that has a dot in double quotes")
         })?;
-        if parts.iter().any(|part| part.len() > LONGEST_NAME || Dialect::Postgres.identifier(part).is_err()) {
+        if parts
+            .iter()
+            .any(|part| part.len() > POSTGRES_NAME_BYTES || Dialect::Postgres.identifier(part).is_err())
+        {
             return Err(refuse(&format!(
-                "a name has from 1 to {LONGEST_NAME} bytes, and no control character"
+                "a name has from 1 to {POSTGRES_NAME_BYTES} bytes, and no control character"
             )));
         }
         if text.ends_with("()") {

@@ -3,6 +3,9 @@
 use crate::base::text::quoted;
 use crate::{Error, Result};
 
+/// PostgreSQL cuts a longer name short without an error.
+pub const POSTGRES_NAME_BYTES: usize = 63;
+
 /// Whose SQL to write.
 ///
 /// ```

@@ -4,7 +4,7 @@
 
 use idwell::backfill::Mapping;
 use idwell::internal::output::Dialect::Postgres;
-use idwell::internal::output::split_name;
+use idwell::internal::output::{POSTGRES_NAME_BYTES, split_name};
 use idwell::internal::words::quoted;
 use idwell::{Error, Kind};
 
@@ -20,8 +20,6 @@ const MIGRATION: &str = concat!(
     include_str!("sql/closing.sql"),
 );
 const ROWS_PER_INSERT: usize = 1000;
-/// PostgreSQL cuts a longer name short without an error.
-const MAX_NAME_BYTES: usize = 63;
 
 /// The names that the user gave.
 pub struct Names<'a> {
@@ -123,9 +121,9 @@ fn old_column(column: &str, key: &str) -> idwell::Result<String> {
         return Err(Error::argument(format!("{} is the key's own column", quoted(column)))
             .with_help("give --keep-old the name of a new column, such as old_id"));
     }
-    if column.len() > MAX_NAME_BYTES {
+    if column.len() > POSTGRES_NAME_BYTES {
         return Err(Error::argument(format!("{} is too long for a column's name", quoted(column)))
-            .with_help(format!("PostgreSQL allows {MAX_NAME_BYTES} bytes")));
+            .with_help(format!("PostgreSQL allows {POSTGRES_NAME_BYTES} bytes")));
     }
     Ok(Postgres.text(column))
 }

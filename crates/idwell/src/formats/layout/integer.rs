@@ -11,9 +11,12 @@ use crate::{Error, ErrorKind, Kind, Result, Timestamp};
 #[derive(Clone, Debug)]
 pub struct IntegerLayout {
     layout: Layout,
-    pub(crate) time_shift: u32,
-    pub(crate) sequence_shift: u32,
-    pub(crate) sequence_bits: u32,
+    /// How many bits lie below the time field.
+    pub time_shift: u32,
+    /// How many bits lie below the sequence field.
+    pub sequence_shift: u32,
+    /// The width of the sequence field.
+    pub sequence_bits: u32,
 }
 
 /// The bits of a node number that the caller has fixed.
