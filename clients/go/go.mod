@@ -1,0 +1,3 @@
+module idwell.example/idwell
+
+go 1.19
