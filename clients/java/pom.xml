@@ -53,8 +53,8 @@
   <build>
     <resources>
       <resource>
-        <directory>.</directory>
-        <targetPath>META-INF</targetPath>
+        <directory>${project.basedir}</directory>
+        <targetPath>${project.build.outputDirectory}/META-INF</targetPath>
         <includes>
           <include>LICENSE-*</include>
         </includes>
@@ -64,10 +64,18 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>${compiler.version}</version>
-        <configuration>
-          <!-- The tests use JDK modules that the client does not require. -->
-          <useModulePath>false</useModulePath>
-        </configuration>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <!-- The tests use JDK modules that the client does not require. -->
+              <compilerArgs>
+                <arg>--add-modules=java.compiler,jdk.httpserver</arg>
+                <arg>--add-reads=idwell=java.compiler,jdk.httpserver</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-install-plugin</artifactId>
@@ -85,8 +93,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
-          <!-- One test compiles the README's code against the class path. -->
-          <useModulePath>false</useModulePath>
+          <!-- A forked JVM would put the tests in the module, where JUnit cannot reach them. -->
+          <forkCount>0</forkCount>
         </configuration>
       </plugin>
     </plugins>

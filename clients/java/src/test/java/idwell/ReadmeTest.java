@@ -20,6 +20,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Compiles and runs the README's own code. */
 class ReadmeTest {
+  private static final Path README = Path.of(System.getProperty("basedir", "."), "README.md");
+
   @TempDir Path folder;
 
   @Test
@@ -42,7 +44,7 @@ class ReadmeTest {
   }
 
   private static String codeUnder(String heading) throws IOException {
-    String section = Files.readString(Path.of("README.md")).split("\n## " + heading + "\n")[1];
+    String section = Files.readString(README).split("\n## " + heading + "\n")[1];
     return section.split("```java\n")[1].split("```")[0];
   }
 
@@ -50,7 +52,8 @@ class ReadmeTest {
     PrintStream stdout = System.out;
     ByteArrayOutputStream printed = new ByteArrayOutputStream();
     try (FakeServer server = new FakeServer();
-        URLClassLoader loader = new URLClassLoader(new URL[] {folder.toUri().toURL()})) {
+        URLClassLoader loader =
+            new URLClassLoader(new URL[] {folder.toUri().toURL()}, getClass().getClassLoader())) {
       compile(code.replace("http://127.0.0.1:7480", server.url()));
       System.setOut(new PrintStream(printed, true, UTF_8));
       loader.loadClass("Recipe").getMethod("run").invoke(null);
@@ -65,6 +68,11 @@ class ReadmeTest {
     String source = "%s public class Recipe { public static void run() throws Exception { %s } }";
     Path file = folder.resolve("Recipe.java");
     Files.writeString(file, source.formatted(imports, code.substring(imports.length())));
-    assertEquals(0, ToolProvider.getSystemJavaCompiler().run(null, null, null, file.toString()));
+    String libraries =
+        System.getProperty("surefire.test.class.path", System.getProperty("java.class.path"));
+    assertEquals(
+        0,
+        ToolProvider.getSystemJavaCompiler()
+            .run(null, null, null, "-cp", libraries, file.toString()));
   }
 }
