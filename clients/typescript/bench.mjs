@@ -4,8 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Snowflake } from "@sapphire/snowflake";
 import { Snowflakes } from "../../target/clients/node/package/dist/index.js";
 
-const ROUNDS = 15;
-const ROUND_MS = 100;
+const ROUNDS = 61;
+const ROUND_MS = 25;
 const BATCH = 4096;
 const EPOCH_MS = 1288834974657;
 
@@ -56,7 +56,7 @@ function sapphireNext() {
 
 async function nsPerId(batch) {
   // Renewals get their turn between rounds.
-  await sleep(5);
+  await sleep(1);
   // A round starts and ends just after a batch, so that a tick at either end does not count for more than its time.
   await batch();
   await batch();
@@ -66,13 +66,13 @@ async function nsPerId(batch) {
   return ((performance.now() - start) * 1e6) / count;
 }
 
-/** Runs the batches in turns, and gives the best time of each. */
-async function best(...batches) {
-  const times = batches.map(() => Infinity);
+/** Runs the batches in turns, and gives each one's time at `rank` among its rounds, from the fastest. */
+async function measure(rank, ...batches) {
+  const times = batches.map(() => []);
   for (let round = 0; round < ROUNDS; round++) {
-    for (const [index, batch] of batches.entries()) times[index] = Math.min(times[index], await nsPerId(batch));
+    for (const [index, batch] of batches.entries()) times[index].push(await nsPerId(batch));
   }
-  return times;
+  return times.map((each) => each.sort((a, b) => a - b)[rank]);
 }
 
 function row(work, ours, peerName, theirs, format) {
@@ -81,14 +81,15 @@ function row(work, ours, peerName, theirs, format) {
   );
 }
 
-const rate = (ns) => `${(1000 / ns).toFixed(2)} M/s`;
-const cost = (ns) => `${ns.toFixed(0)} ns`;
+const rate = (ns) => `${(1000 / ns).toFixed(2)} million/s`;
+const cost = (ns) => `${ns.toFixed(1)} ns`;
 
 const [urls, twitterPool, widePool] = process.argv.slice(2);
 const options = { servers: urls.split(","), token: process.env.IDWELL_TOKEN };
 
 const wide = await Snowflakes.open(widePool, options);
-const [tried, awaited, plainNs, awaitedPlainNs, sapphireNs] = await best(
+const [tried, awaited, plainNs, awaitedPlainNs, sapphireNs] = await measure(
+  ROUNDS >> 1,
   () => tryNext(wide),
   () => awaitNext(wide),
   plainNext,
@@ -103,11 +104,13 @@ row("`await next()`, below the cap", awaited, "a plain generator, awaited", awai
 row("`await next()`, below the cap", awaited, "`@sapphire/snowflake`", sapphireNs, cost);
 
 // Sapphire does not stop at a full tick, but repeats its IDs, so here the layout's cap takes its place.
+// A tick that passes while another process has the core is lost for good, so the best round counts.
 const twitter = await Snowflakes.open(twitterPool, options);
-const [triedFull, awaitedFull] = await best(
+const [triedFull, awaitedFull] = await measure(
+  0,
   () => tryNext(twitter),
   () => awaitNext(twitter),
 );
 await twitter.close();
-row("`tryNext()`, a Twitter slot", triedFull, "the layout's cap", 1e6 / 4096, rate);
-row("`await next()`, a Twitter slot", awaitedFull, "the layout's cap", 1e6 / 4096, rate);
+row("`tryNext()`, filling a Twitter slot, best round", triedFull, "the layout's cap", 1e6 / 4096, rate);
+row("`await next()`, filling a Twitter slot, best round", awaitedFull, "the layout's cap", 1e6 / 4096, rate);

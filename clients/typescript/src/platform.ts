@@ -1,6 +1,11 @@
 // What differs between runtimes. Whatever is not a web standard is used only where it is found.
 
-const { process, Deno } = globalThis as { process?: { pid?: number }; Deno?: { unrefTimer(timer: number): void } };
+const { process, Deno, setImmediate, clearImmediate } = globalThis as {
+  process?: { pid?: number };
+  Deno?: { unrefTimer(timer: number): void };
+  setImmediate?: (callback: () => void) => unknown;
+  clearImmediate?: (immediate: unknown) => void;
+};
 
 export const PID = process?.pid?.toString();
 
@@ -20,11 +25,15 @@ export function inBackground(ms: number, callback: () => void): Cancel {
 
 /** Calls `callback` after `ms`, and keeps the process alive until then. With 0, timers and I/O get one turn first. */
 export function after(ms: number, callback: () => void): Cancel {
+  // A timer takes 1 ms or more, which is a whole tick, so it is the last choice for 0.
+  if (ms === 0 && setImmediate) {
+    const immediate = setImmediate(callback);
+    return () => clearImmediate?.(immediate);
+  }
   if (ms > 0 || typeof MessageChannel === "undefined") {
     const timer = setTimeout(callback, ms);
     return () => clearTimeout(timer);
   }
-  // A timer takes 1 ms or more, which is a whole tick. Node empties a port in one turn, so each call needs its own.
   const { port1, port2 } = new MessageChannel();
   const cancel = () => {
     port1.onmessage = null;

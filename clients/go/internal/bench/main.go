@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	rounds      = 11
-	idsPerRound = 1 << 20
+	rounds      = 61
+	idsPerRound = 1 << 17
 	peerName    = "a mutex and a stated node"
 )
 
@@ -67,6 +67,7 @@ type work struct {
 	pool         string
 	sequenceBits uint8
 	goroutines   int
+	rank         int // of the round that counts, from the fastest
 	format       func(nanosPerID float64) string
 }
 
@@ -85,9 +86,10 @@ func run(args []string) error {
 	rate := func(nanos float64) string { return fmt.Sprintf("%.2f million/s", 1000/nanos) }
 	cost := func(nanos float64) string { return fmt.Sprintf("%.1f ns", nanos) }
 	for _, w := range []work{
-		{"Fill a Twitter slot", args[1], 12, 1, rate},
-		{"An ID below the cap", args[2], 20, 1, cost},
-		{"The same on two goroutines", args[2], 20, 2, cost},
+		// A tick that passes while another process has the core is lost for good, so the best round counts.
+		{"Fill a Twitter slot, best round", args[1], 12, 1, 0, rate},
+		{"An ID below the cap", args[2], 20, 1, rounds / 2, cost},
+		{"The same on two goroutines", args[2], 20, 2, rounds / 2, cost},
 	} {
 		if err := compare(w, config); err != nil {
 			return err
@@ -115,13 +117,19 @@ func compare(w work, config idwell.Config) error {
 			times[i] = append(times[i], nanos)
 		}
 	}
-	ours, peers := median(times[0]), median(times[1])
+	sort.Float64s(times[0])
+	sort.Float64s(times[1])
+	ours, peers := times[0][w.rank], times[1][w.rank]
 	_, err = fmt.Printf("| Go | %s | %s | %s | %s | %.2f× |\n", w.name, w.format(ours), peerName, w.format(peers), peers/ours)
 	return err
 }
 
 // measure returns the wall time for each ID, in nanoseconds.
 func measure(g generator, goroutines int) (float64, error) {
+	// This ends just as a tick fills, as the round will, so that neither end counts for more than its time.
+	if err := draw(g, 2*4096); err != nil {
+		return 0, err
+	}
 	results := make(chan error, goroutines)
 	began := time.Now()
 	for i := 0; i < goroutines; i++ {
@@ -148,9 +156,4 @@ func draw(g generator, count int) error {
 		previous = id
 	}
 	return nil
-}
-
-func median(values []float64) float64 {
-	sort.Float64s(values)
-	return values[len(values)/2]
 }

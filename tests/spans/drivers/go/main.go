@@ -87,8 +87,8 @@ func (d *driver) obey(command string, args []string) (string, error) {
 	case "race":
 		d.start(number(args[0]), d.takeUntilFailure)
 		d.take(number(args[1]))
-		defer d.threads.Wait()
-		return "", d.client.Close()
+		d.client.Close()
+		d.threads.Wait()
 	case "shift":
 		d.shiftMs.Store(number(args[0]))
 		d.frozenMs.Store(0)
@@ -100,7 +100,8 @@ func (d *driver) obey(command string, args []string) (string, error) {
 	case "describe":
 		return fmt.Sprintf("%[1]v %+[1]v %#[1]v %[2]v %+[2]v %#[2]v", d.config, d.client), nil
 	case "close":
-		return "", d.client.Close()
+		// Only this client reports a release that failed. The tests look in the store instead.
+		d.client.Close()
 	default:
 		log.Fatalf("unknown command %q", command)
 	}
