@@ -54,7 +54,7 @@
     <resources>
       <resource>
         <directory>${project.basedir}</directory>
-        <targetPath>${project.build.outputDirectory}/META-INF</targetPath>
+        <targetPath>META-INF</targetPath>
         <includes>
           <include>LICENSE-*</include>
         </includes>
