@@ -1,0 +1,1 @@
+"""What the tests of the Java, Go and TypeScript clients are built from."""
