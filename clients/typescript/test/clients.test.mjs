@@ -34,7 +34,8 @@ test("a tight loop of awaits goes on renewing, and its IDs rise on each lower no
   const nodes = new Set();
   let previous = -1n;
   const loop = async () => {
-    while (nodes.size < 4) {
+    for (const deadline = Date.now() + 60_000; nodes.size < 4;) {
+      assert(Date.now() < deadline, "the renewals stopped");
       const before = previous;
       const id = await ids.next();
       assert(id > before && id > previous, `${id} came after ${previous}`);

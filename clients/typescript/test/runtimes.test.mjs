@@ -47,13 +47,15 @@ test("Chromium runs the README's code, renews in a tight loop, and aborts a call
     const servers = [globalThis.location.origin];
     const ids = await Snowflakes.open("orders", { servers });
     let [previous, rises] = [-1n, true];
+    const deadline = Date.now() + 60_000;
     for (const nodes = new Set(); nodes.size < 4; nodes.add((previous >> 12n) & 1023n)) {
+      if (Date.now() > deadline) throw new Error("the renewals stopped");
       const id = await ids.next();
       [previous, rises] = [id, rises && id > previous];
     }
     await ids.close();
 
-    const tickets = await Tickets.open("invoices", { servers, blockSize: 1 });
+    const tickets = await Tickets.open("invoices", { servers, blockSize: 1, requestTimeoutMs: 60_000, waitMs: 60_000 });
     const controller = new AbortController();
     const calls = [tickets.next(), tickets.next(controller).catch((error) => error.name), tickets.next()];
     controller.abort();
