@@ -111,7 +111,9 @@ async fn arrive<H: Host>(
 /// The writes that copy the assignments or counters of `pool` to `draft`, each unless it is there.
 async fn belongings(here: &impl Host, pool: &Pool, draft: &Pool) -> Result<Vec<Swap>> {
     if pool.template.is_none() {
-        let assigned = list_slots(here, pool).await?.into_iter().filter(|(_, slot)| slot.label().is_some());
+        // An unassignment that was under way may have come after the ends were read, so its end must go along too.
+        let is_owners = |slot: &Slot| slot.label().is_some() || slot.last_label().is_some();
+        let assigned = list_slots(here, pool).await?.into_iter().filter(|(_, slot)| is_owners(slot));
         return Ok(assigned.map(|(node, slot)| slot_swap(draft, node, &Slot::default(), &slot)).collect());
     }
     let [from, to] = [pool, draft].map(|pool| record::counters_prefix(&pool.home()));

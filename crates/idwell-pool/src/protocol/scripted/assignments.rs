@@ -53,6 +53,27 @@ fn an_assignment_that_a_move_overtakes_anywhere_fails_or_goes_along() {
 }
 
 #[test]
+fn an_owners_last_ticks_stay_reserved_wherever_its_unassignment_lands_in_a_move() {
+    at_every_request(|count| {
+        let (here, there) = (flake_store(), Rc::<Script>::default());
+        assign(&here.client()).unwrap();
+        // The unassignment has passed its checks, and its one write is on its way.
+        let assigned = here.back_up();
+        run(assignment::unassign(&here.client(), POOL, "db")).unwrap();
+        let (key, old, new) = here.last_swap.take();
+        here.records.replace(assigned);
+
+        let (mover, network) = (here.client(), here.client());
+        mover.after_requests(count, move || assert!(run(network.swap(key, old, new)).unwrap()));
+        assert!(mover.move_to(&there.client()).unwrap());
+        let mut holder = Holder::new(&there);
+        there.pass(29_999);
+        assert!(holder.turn().is_err(), "{:?}", holder.issue());
+        mover.was_interrupted()
+    });
+}
+
+#[test]
 fn after_a_failover_an_owner_starts_at_the_bar() {
     let store = flake_store();
     store.fail_over(&store.back_up());
