@@ -40,7 +40,7 @@ def service() -> dict[str, int]:
     atexit.register(home.cleanup)
     idwell, environment = build()[False], {"HOME": home.name}
     subprocess.run([idwell, "pool", "create", "tickets", "ticket"], env=environment, check=True, capture_output=True)
-    command = [idwell, "serve", "--http=127.0.0.1:0", "--resp=127.0.0.1:0", "--log=json"]
+    command = [idwell, "serve", "--http=127.0.0.1:0", "--resp=127.0.0.1:0", "--log=json", "--spans"]
     server = subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, encoding="utf-8")
     atexit.register(lambda: (server.kill(), server.wait()))
     ports, log = {}, ""
@@ -52,12 +52,12 @@ def service() -> dict[str, int]:
     sys.exit(f"error: the server did not start:\n{log}")
 
 
-def get(target: str) -> str:
+def get(target: str, method: str = "GET") -> str:
     connection = HTTPConnection("127.0.0.1", service()["http"], timeout=PATIENCE)
-    connection.request("GET", target)
+    connection.request(method, target)
     reply = connection.getresponse()
     if reply.status != 200:
-        sys.exit(f"error: GET {target} gave {reply.status}: {reply.read().decode()}")
+        sys.exit(f"error: {method} {target} gave {reply.status}: {reply.read().decode()}")
     return reply.read().decode()
 
 
@@ -136,6 +136,7 @@ def metrics() -> Iterator[str]:
     """A scrape gives types and labels. It omits a metric that has no value yet, so names come from the source too."""
     get("/v1/ids/snowflake")
     get("/v1/ids/pool:tickets")
+    get("/v1/blocks/pool:tickets?n=1", "POST")
     scrape = get("/metrics")
     names = re.findall(r'\.register\(\s*"(\w+)"', (SERVER / "metrics.rs").read_text("utf-8"))
     yield from (f"idwell_{name}" for name in names)

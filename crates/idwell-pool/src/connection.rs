@@ -196,6 +196,11 @@ impl Connection {
         self.host.link.address.local.as_deref()
     }
 
+    /// The same connection, with another time for each request.
+    pub(crate) fn with_timeout(&self, timeout: Duration) -> Self {
+        Self { host: self.host.with_timeout(timeout), ..self.clone() }
+    }
+
     pub(crate) fn prepare(&self) -> Result<Option<String>> {
         self.host.link.call(TIMEOUT, |store, deadline| store.prepare(deadline))
     }

@@ -37,6 +37,7 @@ mod fence;
 pub mod fuzzing;
 mod generator;
 mod info;
+mod lending;
 mod lifecycle;
 mod live;
 mod options;
@@ -59,6 +60,8 @@ pub use crate::info::{Assignment, PoolInfo, SlotInfo};
 pub use crate::options::{
     AdvanceOptions, AlterOptions, AssignOptions, MoveOptions, OpenOptions, PoolOptions,
 };
+#[doc(hidden)]
+pub use crate::protocol::remote::{LentSpan, SpanRequest};
 pub use crate::recovery::{Advanced, PoolCheck};
 pub use crate::sql::sql_uuid7_generator;
 #[doc(hidden)]

@@ -30,6 +30,8 @@ pub struct Config {
     pub options: OpenOptions,
     /// Whether those options spread the sequence.
     pub spread: bool,
+    /// Whether clients may reserve spans and blocks.
+    pub spans: bool,
     /// What one client, or all, may cost.
     pub limits: Limits,
 }

@@ -31,6 +31,7 @@ pub(crate) struct Metrics {
     issued: By<Counter>,
     waits: By<Counter>,
     refusals: By<Counter>,
+    lent: By<Counter, 2>,
     named: Mutex<HashSet<String>>,
 }
 
@@ -59,6 +60,12 @@ impl Metrics {
 
     pub fn waits(&self, kind: &str) -> Counter {
         self.waits.get_or_create(&[("kind", kind.into())]).clone()
+    }
+
+    /// Counts a client's claim, renewal, release or block, in a pool that exists.
+    pub fn lend(&self, pool: &str, event: &str) {
+        let kind = self.label(&Kind::Pool(pool.into()).to_string());
+        self.lent.get_or_create(&[("kind", kind), ("event", event.into())]).inc();
     }
 
     pub fn refuse(&self, cause: &str) {
@@ -99,6 +106,11 @@ impl Metrics {
         registry.register("ids_issued", "IDs issued", self.issued.clone());
         registry.register("waits", "Calls that waited for a tick or a reservation", self.waits.clone());
         registry.register("refusals", "Requests and connections refused", self.refusals.clone());
+        registry.register(
+            "spans",
+            "Claims, renewals and releases of spans for clients, and their blocks",
+            self.lent.clone(),
+        );
         registry.register("ready", "Whether an ID could be issued now", ready);
         registry.register("reserving", "Whether the last reservation or renewal succeeded", reserving);
         registry.register("span_left_seconds", "How long a span lasts without a renewal", spans);

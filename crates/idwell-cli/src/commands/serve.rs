@@ -21,6 +21,7 @@ Examples:
   idwell serve                            then open http://127.0.0.1:7480
   curl 127.0.0.1:7480/v1/ids/snowflake?n=5
   idwell serve --resp 127.0.0.1:6379      then: redis-cli GET snowflake
+  idwell serve --spans                    for the Java, Go and TypeScript clients
   idwell serve --http 0.0.0.0:7480 --store postgres://db/ids --token-file token";
 
 /// Serve IDs over HTTP and the Redis protocol, with a web page
@@ -49,6 +50,9 @@ pub struct Args {
     /// The certificate's PEM private key
     #[arg(long, value_name = "FILE", env = "IDWELL_TLS_KEY", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
+    /// Let clients reserve spans and blocks, and make IDs themselves; any caller can then hold a pool's slots
+    #[arg(long, env = "IDWELL_SPANS", value_parser = clap::builder::BoolishValueParser::new())]
+    spans: bool,
     /// The most open connections, on both ports together
     #[arg(long, value_name = "N", env = "IDWELL_MAX_CONNECTIONS", default_value_t = 4096, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     max_connections: u32,
@@ -128,6 +132,7 @@ impl Args {
             store: self.store.connect()?,
             options,
             spread: self.leasing.spread,
+            spans: self.spans,
             limits: Limits {
                 connections: self.max_connections,
                 generators: self.max_generators,

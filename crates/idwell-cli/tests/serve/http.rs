@@ -212,7 +212,7 @@ fn replies_have_the_shapes_that_the_api_document_gives() {
 }
 
 /// Stricter than JSON Schema: a member that is not described is a fault.
-fn assert_fits(api: &Value, schema: &Value, value: &Value) {
+pub fn assert_fits(api: &Value, schema: &Value, value: &Value) {
     if let Some(reference) = schema["$ref"].as_str() {
         return assert_fits(api, api.pointer(&reference[1..]).expect(reference), value);
     }

@@ -14,6 +14,7 @@ mod resp;
 mod secrets;
 mod series;
 mod server;
+mod spans;
 #[allow(dead_code, reason = "it is shared with the other commands' tests")]
 #[path = "../cli/support.rs"]
 mod support;

@@ -7,7 +7,7 @@ mod health;
 mod keeper;
 mod lane;
 mod relay;
-mod roll_call;
+pub(crate) mod roll_call;
 mod rota;
 mod series;
 mod signal;
@@ -36,7 +36,7 @@ use crate::protocol::series::Calendar;
 use crate::record::{CounterId, Pool};
 
 /// How long each request of a background turn may take: short, so that a dead connection is soon replaced.
-const TIMEOUT: Duration = Duration::from_secs(2);
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What keeps all the generators of one connection supplied. A forked child gets its own.
 #[derive(Clone, Default)]

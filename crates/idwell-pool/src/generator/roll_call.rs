@@ -10,7 +10,7 @@ use crate::thread::spawn;
 const RETRY: Duration = Duration::from_secs(1);
 
 /// Starts it, unless it runs or would have nothing to say. It ends some seconds after the connection is dropped.
-pub(super) fn start(host: &Live) {
+pub(crate) fn start(host: &Live) {
     if !host.memory().needs_watcher() {
         return;
     }

@@ -6,8 +6,8 @@ use idwell::{Error, ErrorKind, Result, Timestamp};
 
 use super::bounds::Bounds;
 use super::history::View;
-use super::lease::Span;
 use super::nodes::Nodes;
+use super::span::Span;
 use super::{Host, list_slots, read_slot};
 use crate::record::Slot;
 
@@ -41,7 +41,7 @@ pub(super) struct Choice {
 }
 
 impl Search<'_> {
-    /// A free slot, uniformly at random.
+    /// The slot that this generator still holds, or else a free one, uniformly at random.
     pub async fn choose(&self, host: &impl Host) -> Result<Choice> {
         if let Some(pause) = self.bounds.pause(self.view, host.now()) {
             return Err(pause);
@@ -66,7 +66,7 @@ impl Search<'_> {
         let scale = layout.scale();
         let end = match self.unacknowledged.iter().find(|claim| claim.is_in(slot)) {
             // Nobody else can have had its ticks.
-            Some(claim) => claim.start,
+            Some(claim) => self.bounds.tick(claim.own_from(slot, 0)),
             None if slot.label().is_some() => return Err(Obstacle::Assigned),
             None if slot.holder.is_some() && stored > scale.tick_of(self.slower_clock(now)) => {
                 return Err(Obstacle::Held(stored));
@@ -85,6 +85,15 @@ impl Search<'_> {
     async fn pick(&self, host: &impl Host) -> Result<Choice> {
         let (nodes, pool, now) = (self.nodes(), self.bounds.pool, host.now());
         self.start_in(&Slot::default(), now).map_err(|obstacle| self.refusal(Some(obstacle), now))?;
+        // Any other choice would leave two slots held.
+        if let Some(own) =
+            self.unacknowledged.first().filter(|own| nodes.count > 1 && nodes.index_of(own.node).is_some())
+        {
+            let slot = read_slot(host, pool, own.node).await?;
+            if let Some(start) = self.start_in(&slot, host.now()).ok().filter(|_| own.is_in(&slot)) {
+                return Ok(Choice { node: own.node, slot, start });
+            }
+        }
         for _ in 0..PROBES.min(nodes.count) {
             let node = nodes.nth(host.random() % nodes.count);
             let slot = read_slot(host, pool, node).await?;

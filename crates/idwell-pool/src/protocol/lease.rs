@@ -12,35 +12,14 @@ use super::bounds::Bounds;
 use super::choice::{Choice, Search};
 use super::history::{self, View};
 use super::nodes::Nodes;
+use super::span::{Span, client_id, first_tick_in, overwritten_in};
 use super::{Host, Keep, RACES, RETRY, Report, advance, catalog, check_offset, lost_races};
 use super::{grant, new_holder, read_slot, swap_slot};
 use crate::AdvanceOptions;
-use crate::record::{Era, Holder, Pool, Slot};
+use crate::record::{Era, Pool, Slot};
 
 /// Unacknowledged claims kept in mind. One that is forgotten just runs out.
 const REMEMBERED: usize = 8;
-
-#[derive(Clone, Debug)]
-pub(super) struct Span {
-    node: u64,
-    pub start: i64,
-    end: i64,
-    holder: Holder,
-    /// The era of its last grant.
-    era: Option<String>,
-    /// The highest end of another's that it was written over. Those ticks are not this holder's to give back.
-    overwritten: u64,
-}
-
-impl Span {
-    pub fn is_in(&self, slot: &Slot) -> bool {
-        slot.holder.as_ref() == Some(&self.holder)
-    }
-
-    fn record(&self, lowest_end: u64) -> Slot {
-        Slot::new(lowest_end.max(self.end as u64), Some(self.holder.clone()))
-    }
-}
 
 pub(crate) struct Lease<H> {
     host: H,
@@ -55,6 +34,8 @@ pub(crate) struct Lease<H> {
     view: View,
     /// Set from when the store is seen to have lost this span unannounced, until the pool has been advanced.
     owes_advance: bool,
+    /// Whether the span is a [client's](super::remote), who may still be issuing from it, or may have released it.
+    is_remote: bool,
 }
 
 /// How many of `pool`'s slots agree with `pins`.
@@ -65,7 +46,41 @@ pub(crate) fn slots_for(pool: &Pool, pins: Pins) -> u64 {
 impl<H: Host> Lease<H> {
     pub fn new(host: H, gate: Arc<Gate>, pool: Pool, layout: IntegerLayout, pins: Pins) -> Self {
         let (unacknowledged, view) = Default::default();
-        Self { host, gate, pool, layout, pins, held: None, unacknowledged, view, owes_advance: false }
+        Self {
+            host,
+            gate,
+            pool,
+            layout,
+            pins,
+            held: None,
+            unacknowledged,
+            view,
+            owes_advance: false,
+            is_remote: false,
+        }
+    }
+
+    /// Makes it a client's lease, which last had `span`. Unless that `is_current`, it is treated as after a change to
+    /// the pool.
+    pub(super) fn for_client(mut self, span: Option<Span>, is_current: bool) -> Self {
+        (self.held, self.is_remote) = (span, true);
+        if !is_current {
+            self.set_span_aside();
+        }
+        self
+    }
+
+    pub(super) fn held(&self) -> Option<(&Pool, &Span)> {
+        Some((&self.pool, self.held.as_ref()?))
+    }
+
+    /// After a turn that failed, gives back a claim that it may have made: no later turn will know of it. A claim under
+    /// the holder `in_use` stays, since the client is still issuing from that slot.
+    pub(super) async fn withdraw(&mut self, in_use: Option<&str>) {
+        let is_new = |claim: &Span| Some(&*claim.holder.id) != in_use;
+        if self.held.is_none() && self.unacknowledged.first().is_some_and(is_new) {
+            self.release().await.ok();
+        }
     }
 
     fn bounds(&self) -> Bounds<'_> {
@@ -91,7 +106,7 @@ impl<H: Host> Lease<H> {
         let unused = self.gate.close() + 1;
         if let Some(span) = self.held.take() {
             tracing::info!(pool = self.pool.name, node = span.node, "the pool changed; claiming afresh");
-            self.remember(Span { start: span.start.max(unused).max(span.overwritten as i64), ..span });
+            self.remember(Span { start: span.start.max(unused), ..span });
         }
     }
 
@@ -130,7 +145,12 @@ impl<H: Host> Lease<H> {
             self.drop_span("its node was assigned or retired");
             return Ok(None);
         }
-        if span.era.as_deref() != self.view.era_id() {
+        if span.is_in(slot) {
+            span.overwritten = span.overwritten.max(overwritten_in(slot));
+        }
+        // A client's last server may have kept a history, although this one is told that the store loses nothing.
+        let is_exempt = self.is_remote && self.view.era.is_none();
+        if span.era.as_deref() != self.view.era_id() && !is_exempt {
             // The clock is read after the slot: by a later reading, a newcomer may be in it.
             if !self.confirm_running(&span).await? {
                 self.drop_span("it had nearly run out when the store's history changed");
@@ -148,11 +168,26 @@ impl<H: Host> Lease<H> {
         }
         // If the slot came from a later server than the history did, the next turn may keep the span.
         let is_running = self.confirm_running(&span).await?;
-        // Nor does anyone follow a holder before its span has lapsed.
-        let went_back = is_lower || is_running;
+        let went_back = if self.is_remote {
+            self.is_loss_for_client(&span, slot)
+        } else {
+            // Nor does anyone follow a holder before its span has lapsed, but a client's late renewal can write over it.
+            is_lower || (is_running && overwritten_in(slot) == 0)
+        };
         self.owes_advance = went_back;
         self.drop_span(if went_back { "the store went backwards" } else { "another process has the slot" });
         Ok(None)
+    }
+
+    /// Whether only lost writes explain `slot`, which has another holder than `span`, or a lower end.
+    fn is_loss_for_client(&self, span: &Span, slot: &Slot) -> bool {
+        if !span.is_in(slot) {
+            // The client's own release may have overtaken this request, but went no lower than its first tick.
+            return first_tick_in(&span.holder.id).is_some_and(|first| slot.end < first);
+        }
+        // Just after a failover, a late request can write a holder that has released back in, with an earlier end.
+        let is_before_bar = self.layout.scale().tick_of(self.host.now()) < self.bounds().bar(&self.view);
+        !(is_before_bar && overwritten_in(slot) > 0)
     }
 
     async fn renew(&mut self) -> Result<()> {
@@ -191,6 +226,23 @@ impl<H: Host> Lease<H> {
         self.refresh().await
     }
 
+    /// A span on `slot`, and the record that claims it.
+    fn new_span(&self, node: u64, slot: &Slot, start: i64, end: i64) -> (Span, Slot) {
+        let (holder, era) = (new_holder(&self.host), self.view.era_id().map(String::from));
+        let (mut span, mut lowest_end) = (Span { node, start, end, holder, era, overwritten: 0 }, 0);
+        if self.is_remote {
+            span.holder.id = client_id(&span.holder.id, start);
+            // If the reply is lost, the client goes on with its old span and token. Both must stay good.
+            if let Some(old) = self.unacknowledged.iter().find(|old| old.is_in(slot)) {
+                span.holder.id.clone_from(&old.holder.id);
+                (span.overwritten, lowest_end) =
+                    (old.overwritten.max(overwritten_in(slot)).min(slot.end), slot.end);
+            }
+        }
+        let record = span.record(lowest_end);
+        (span, record)
+    }
+
     async fn claim(&mut self) -> Result<()> {
         // Close before reading the last tick: a thread still issuing could pass it, and the next node may be lower.
         let unused = self.gate.close() + 1;
@@ -202,13 +254,13 @@ impl<H: Host> Lease<H> {
                 // Only a node that has come back into the range may be opened again.
                 catalog::confirm(&self.host, &self.pool).await?;
             }
-            let (end, era) = (self.end_from(start), view.era_id().map(String::from));
+            let end = self.end_from(start);
             if end <= start {
                 let message = "this host's clock moved on too far after the store's was read";
                 return Err(Error::new(ErrorKind::Clock, message).with_retry_after(RETRY));
             }
-            let span = Span { node, start, end, holder: new_holder(&self.host), era, overwritten: 0 };
-            match grant(&self.host, view, &self.pool, node, &slot, &span.record(0)).await {
+            let (span, record) = self.new_span(node, &slot, start, end);
+            match grant(&self.host, view, &self.pool, node, &slot, &record).await {
                 Ok(false) => {}
                 Ok(true) => {
                     self.gate.open(self.layout.node_bits(node), start, end);
@@ -259,9 +311,11 @@ impl<H: Host> Keep for Lease<H> {
         let Some(span) = self.held.clone().or_else(|| self.unacknowledged.first().cloned()) else {
             return Ok(());
         };
-        let released = Slot::new(span.overwritten.max(span.start.max(unused) as u64), None);
         for _ in 0..RACES {
             let slot = read_slot(&self.host, &self.pool, span.node).await?;
+            // Whatever a client says, a release reserves nothing new.
+            let highest = if self.is_remote { slot.end.max(span.end as u64) } else { u64::MAX };
+            let released = Slot::new(span.own_from(&slot, unused).min(highest), None);
             if !span.is_in(&slot) || swap_slot(&self.host, &self.pool, span.node, &slot, &released).await? {
                 tracing::info!(pool = self.pool.name, node = span.node, "released a span");
                 return Ok(());

@@ -18,6 +18,7 @@ pub(crate) mod lease;
 pub(crate) mod memory;
 mod nodes;
 pub(crate) mod relocation;
+pub(crate) mod remote;
 pub(crate) mod retirement;
 pub(crate) mod roll_call;
 #[cfg(test)]
@@ -25,6 +26,7 @@ mod scripted;
 pub(crate) mod series;
 #[cfg(test)]
 mod simulation;
+mod span;
 pub(crate) mod standing;
 pub(crate) mod stock;
 pub(crate) mod tickets;

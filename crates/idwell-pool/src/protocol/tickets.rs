@@ -62,6 +62,14 @@ pub(super) fn next_ticket(pool: &Pool, slot: &Slot, view: &View, now: Timestamp)
     }
 }
 
+/// Reserves a block for a client to issue. To this connection, it is that of a generator which used it up and closed.
+pub(crate) async fn lend(host: impl Host, pool: Pool, size: u64) -> Result<Range<u64>> {
+    let mut tickets = Tickets::new(host, Arc::new(Stock::new(Some(size))), pool);
+    let block = tickets.reserve(size).await?;
+    tickets.host.memory().keep(&tickets.pool.name, tickets.reached);
+    Ok(block)
+}
+
 impl<H: Host> Tickets<H> {
     pub fn new(host: H, stock: Arc<Stock>, pool: Pool) -> Self {
         Self {

@@ -2,17 +2,16 @@
 
 use std::sync::Arc;
 
-use axum::body::{Body, HttpBody};
+use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::header::ACCEPT;
-use axum::http::{HeaderMap, Uri};
+use axum::http::Uri;
 use axum::response::Response;
+use idwell::Result;
 use idwell::internal::values::parse_field;
-use idwell::{Error, Result};
 
 use super::problem::answer;
 use super::reply::{JSON, TEXT, fresh};
-use super::request::{Shared, parameters, tail};
+use super::request::{Shared, parameters, refuse_body, tail, wants_text};
 use super::schemas;
 use crate::service::{self, Batch, Form, Service};
 
@@ -31,11 +30,8 @@ const PIECE: usize = 1024;
 )]
 pub(super) async fn get(State(service): Shared, request: Request) -> Response {
     let (head, body) = request.into_parts();
-    // Some clients send `{}` for nothing. Anything longer was meant, and must not be ignored.
-    if body.size_hint().upper().is_none_or(|length| length > 2) {
-        let error =
-            Error::argument("this route takes no body").with_help("put n, field and scope in the query");
-        return answer(&service, Err(error));
+    if let Err(error) = refuse_body(&body) {
+        return answer(&service, Err(error.with_help("put n, field and scope in the query")));
     }
     answer(&service, issue(&service, &head.uri, wants_text(&head.headers)).await)
 }
@@ -76,19 +72,6 @@ async fn issue(service: &Arc<Service>, uri: &Uri, as_text: bool) -> Result<Respo
         })))
     };
     Ok(fresh(if as_text { TEXT } else { JSON }, body))
-}
-
-/// JSON unless plain text is preferred to it: many clients list both, JSON first.
-fn wants_text(headers: &HeaderMap) -> bool {
-    let Some(accept) = headers.get(ACCEPT).and_then(|accept| accept.to_str().ok()) else { return false };
-    let weight = |wanted: &str| {
-        let mut parts = accept
-            .split(',')
-            .map(|range| range.split(';').map(str::trim))
-            .find(|parts| parts.clone().next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))?;
-        parts.find_map(|part| part.strip_prefix("q=")).map_or(Some(1.0), |q| q.parse::<f32>().ok())
-    };
-    weight("text/plain").unwrap_or(0.0) > weight(JSON).unwrap_or(0.0)
 }
 
 struct Text {

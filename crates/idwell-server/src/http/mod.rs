@@ -10,6 +10,7 @@ mod reading;
 mod reply;
 mod request;
 mod schemas;
+mod spans;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,7 +21,7 @@ use axum::http::header::{AUTHORIZATION, CONNECTION};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
+use axum::routing::{any, get, post};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 
@@ -34,8 +35,15 @@ use crate::transport::{Stopping, Stream, until_stopping};
 const MAX_HEAD: usize = 16 * 1024;
 
 pub(crate) fn router(service: &Arc<Service>) -> Router {
+    let (spans, blocks) = if service.config.spans {
+        (post(spans::reserve).delete(spans::release), post(spans::block))
+    } else {
+        (any(spans::off), any(spans::off))
+    };
     let mut guarded = Router::new()
         .route("/v1/ids/{kind}", get(ids::get).post(ids::post))
+        .route("/v1/spans/{pool}", spans)
+        .route("/v1/blocks/{pool}", blocks)
         .route("/v1/inspect/{*id}", get(reading::inspect))
         .route("/v1/explain/{*kind}", get(design::explain))
         .route("/v1/plan", get(design::plan))

@@ -6,12 +6,12 @@ use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
 
 use super::problem::Problem;
 use super::schemas::Ids;
-use super::{design, ids, operations, reading, reply};
+use super::{design, ids, operations, reading, reply, spans};
 
 #[derive(OpenApi)]
 #[openapi(
     info(title = "idwell", description = "Unique IDs. Every ID and 64-bit number is a string, since JavaScript would round it."),
-    paths(ids::get, ids::post, reading::inspect, design::explain, design::plan, operations::kinds, operations::pools, operations::healthz, operations::readyz, operations::metrics),
+    paths(ids::get, ids::post, spans::reserve, spans::release, spans::block, reading::inspect, design::explain, design::plan, operations::kinds, operations::pools, operations::healthz, operations::readyz, operations::metrics),
     components(schemas(Ids, Problem)),
     security((), ("token" = []))
 )]

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use axum::body::{Body, HttpBody};
 use axum::extract::State;
-use axum::http::Uri;
+use axum::http::header::ACCEPT;
+use axum::http::{HeaderMap, Uri};
 use idwell::internal::words::quoted;
 use idwell::{Error, Result};
 
+use super::reply::JSON;
 use crate::service::Service;
 
 pub(super) type Shared = State<Arc<Service>>;
@@ -29,6 +32,27 @@ pub(super) fn parameters(
             return Err(Error::argument(format!("there is no parameter {}", quoted(&name)))
                 .with_help(format!("use {known}")));
         }
+    }
+    Ok(())
+}
+
+/// JSON unless plain text is preferred to it: many clients list both, JSON first.
+pub(super) fn wants_text(headers: &HeaderMap) -> bool {
+    let Some(accept) = headers.get(ACCEPT).and_then(|accept| accept.to_str().ok()) else { return false };
+    let weight = |wanted: &str| {
+        let mut parts = accept
+            .split(',')
+            .map(|range| range.split(';').map(str::trim))
+            .find(|parts| parts.clone().next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))?;
+        parts.find_map(|part| part.strip_prefix("q=")).map_or(Some(1.0), |q| q.parse::<f32>().ok())
+    };
+    weight("text/plain").unwrap_or(0.0) > weight(JSON).unwrap_or(0.0)
+}
+
+pub(super) fn refuse_body(body: &Body) -> Result<()> {
+    // Some clients send `{}` for nothing. Anything longer was meant, and must not be ignored.
+    if body.size_hint().upper().is_none_or(|length| length > 2) {
+        return Err(Error::argument("this route takes no body"));
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! What both protocols ask for: IDs, readings, pools and readiness.
 
 mod batch;
+mod blocks;
 mod supplier;
 mod suppliers;
 
@@ -18,6 +19,7 @@ use prometheus_client::metrics::counter::Counter;
 use tokio::sync::Semaphore;
 
 pub(crate) use self::batch::{Batch, Item};
+use self::blocks::BlockQueues;
 pub(crate) use self::supplier::Supplier;
 use self::suppliers::Suppliers;
 use crate::Config;
@@ -39,6 +41,7 @@ pub(crate) struct Service {
     /// The counters of the kinds that need no store.
     free: HashMap<Kind, Counter>,
     errands: Arc<Semaphore>,
+    blocks: BlockQueues,
 }
 
 /// Where a request's IDs come from. A connection may keep it for its next request.
@@ -66,6 +69,7 @@ impl Service {
             suppliers: Suppliers::default(),
             free,
             errands: Arc::new(Semaphore::new(ERRANDS)),
+            blocks: BlockQueues::default(),
         }
     }
 
@@ -158,12 +162,14 @@ impl Service {
             let turn = Arc::clone(&self.errands).acquire_owned().await.ok()?;
             tokio::task::spawn_blocking(move || (work(&store), turn).0).await.ok()
         };
-        tokio::time::timeout(limit, errand).await.ok().flatten().unwrap_or_else(|| {
-            Err(Error::new(
-                ErrorKind::Store,
-                format!("the store {} gave no answer within {}", self.config.store, rough(limit)),
-            ))
-        })
+        tokio::time::timeout(limit, errand).await.ok().flatten().unwrap_or_else(|| Err(self.silence(limit)))
+    }
+
+    fn silence(&self, limit: Duration) -> Error {
+        Error::new(
+            ErrorKind::Store,
+            format!("the store {} gave no answer within {}", self.config.store, rough(limit)),
+        )
     }
 
     /// The text of the metrics.
@@ -250,8 +256,17 @@ mod tests {
         }
         let limits = Limits { connections: 1, generators: 1, idle: TENDING, resp_idle: TENDING };
         let (http, options) = (([127, 0, 0, 1], 0).into(), OpenOptions::new());
-        let config =
-            Config { http, resp: None, token: None, tls: None, store, options, spread: false, limits };
+        let config = Config {
+            http,
+            resp: None,
+            token: None,
+            tls: None,
+            store,
+            options,
+            spread: false,
+            spans: false,
+            limits,
+        };
         let service = Arc::new(Service::new(config));
         let next = async |pool: &str| -> Result<String> {
             let mut source = service.source(pool, Vec::new()).await?;

@@ -323,8 +323,17 @@ mod tests {
         let _holder = store.open("full").unwrap();
         let limits = Limits { connections: 1, generators: 3, idle: RETRY, resp_idle: RETRY };
         let (http, options) = (([127, 0, 0, 1], 0).into(), OpenOptions::new().wait(Duration::ZERO));
-        let config =
-            Config { http, resp: None, token: None, tls: None, store, options, spread: false, limits };
+        let config = Config {
+            http,
+            resp: None,
+            token: None,
+            tls: None,
+            store,
+            options,
+            spread: false,
+            spans: false,
+            limits,
+        };
         let service = Arc::new(Service::new(config));
         let ask = async |pool: &str, fields: &[(&str, u64)]| {
             let fields = fields.iter().map(|&(name, value)| (name.into(), value)).collect();

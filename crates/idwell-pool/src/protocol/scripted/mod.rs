@@ -2,6 +2,7 @@
 
 mod assignments;
 mod changes;
+mod clients;
 mod creation;
 mod history;
 mod series;
@@ -55,6 +56,8 @@ struct Client {
     offset_ms: Rc<Cell<i64>>,
     /// Whether the server tells this user its timeline.
     sees_timeline: bool,
+    /// Whether its URL says that the store keeps every write.
+    is_lossless: bool,
     interruption: Rc<Cell<Option<Interruption>>>,
     /// While it is set, every request fails.
     is_cut_off: Rc<Cell<bool>>,
@@ -73,7 +76,15 @@ impl Script {
 
     fn client(self: &Rc<Self>) -> Client {
         let (memory, offset_ms, interruption, is_cut_off) = Default::default();
-        Client { script: Rc::clone(self), memory, offset_ms, sees_timeline: true, interruption, is_cut_off }
+        Client {
+            script: Rc::clone(self),
+            memory,
+            offset_ms,
+            sees_timeline: true,
+            is_lossless: false,
+            interruption,
+            is_cut_off,
+        }
     }
 
     fn pass(&self, ms: i64) {
@@ -206,7 +217,11 @@ impl Host for Client {
         let mut history = History::from([("table".into(), "1".into())]);
         history.extend(self.sees_timeline.then(|| ("timeline".into(), script.timeline.get().to_string())));
         let time = Timestamp::from_unix_ms(START + script.elapsed_ms.get() + script.store_offset_ms.get());
-        Ok(Some(StoreTime { time, resolution: Duration::ZERO, history: Some(history) }))
+        Ok(Some(StoreTime {
+            time,
+            resolution: Duration::ZERO,
+            history: Some(history).filter(|_| !self.is_lossless),
+        }))
     }
 
     fn now(&self) -> Timestamp {

@@ -3,6 +3,7 @@
 //! `IDWELL_SEEDS=COUNT` runs more seeds than the usual, and `IDWELL_SEEDS=FIRST..END` replays some.
 
 mod changes;
+mod client;
 mod faults;
 mod host;
 mod server;
@@ -47,6 +48,20 @@ fn snowflakes_never_repeat_stay_in_order_keep_true_time_and_resume() {
 }
 
 #[test]
+fn clients_over_http_keep_the_same_promises_beside_generators() {
+    let events = [
+        "clients' claims",
+        "clients' releases",
+        "clients' renewals",
+        "late HTTP requests",
+        "lost HTTP replies",
+        "repeated HTTP requests",
+        "server crashes",
+    ];
+    check("clients", snowflakes::run_with_clients, &events);
+}
+
+#[test]
 fn tickets_never_repeat_stay_in_order_and_resume() {
     check("tickets", tickets::run_plain, &["marks", "advances after a stop", "repeats with no witness"]);
 }
@@ -58,7 +73,7 @@ fn a_series_never_repeats_in_a_counter_stays_in_order_and_resumes() {
 
 #[test]
 fn a_seed_replays_exactly() {
-    for scenario in [snowflakes::run, tickets::run_plain, tickets::run_series] {
+    for scenario in [snowflakes::run, snowflakes::run_with_clients, tickets::run_plain, tickets::run_series] {
         assert_eq!(scenario(7), scenario(7));
         assert_ne!(scenario(7), scenario(8));
     }

@@ -10,6 +10,7 @@ use idwell::internal::issuing::{Attempt, Gate, IntegerLayout, Moment, Pace, Pins
 use idwell::{Layout, Timestamp};
 
 use super::changes::{self, Owner, WIDENING};
+use super::client::Client;
 use super::faults::{self, Course, Node};
 use super::host::Simulated;
 use super::world::{MS, Tally, World};
@@ -54,6 +55,15 @@ struct Generator {
 }
 
 pub fn run(seed: u64) -> Tally {
+    run_fleet(seed, false)
+}
+
+/// Three nodes in four get their spans over HTTP.
+pub fn run_with_clients(seed: u64) -> Tally {
+    run_fleet(seed, true)
+}
+
+fn run_fleet(seed: u64, has_clients: bool) -> Tally {
     let world = World::new(seed);
     let fields = world.choose(&["worker:2,sequence:2", "sequence:2,worker:2"]);
     let layout: Layout =
@@ -73,7 +83,7 @@ pub fn run(seed: u64) -> Tally {
             .for_each(|tick| ledger.enter_tick(node, tick, number));
     });
     let widening = if has_changes { WIDENING } else { 1 };
-    let start = move |host, pool: &Pool| start(host, pool, pool.max_drift() * widening, &ledger);
+    let start = move |host, pool: &Pool| start(host, pool, pool.max_drift() * widening, has_clients, &ledger);
     // A failover holds newcomers up for seconds, and must leave some of the run.
     let storm = if has_failovers { 10_000 * MS } else { 6000 * MS };
     let course = Course {
@@ -88,7 +98,13 @@ pub fn run(seed: u64) -> Tally {
     world.run(faults::direct(Rc::clone(&world), course, start, AdvanceOptions::new))
 }
 
-fn start(host: Simulated, pool: &Pool, max_drift: Duration, ledger: &Rc<RefCell<Ledger>>) -> Node {
+fn start(
+    host: Simulated,
+    pool: &Pool,
+    max_drift: Duration,
+    has_clients: bool,
+    ledger: &Rc<RefCell<Ledger>>,
+) -> Node {
     let (world, layout) = (&host.world, pool.layout.clone().unwrap());
     let gate = Arc::new(Gate::new(&layout, layout.scale().ticks_in(pool.max_drift()), false));
     let pins = if world.one_in(4) {
@@ -96,7 +112,12 @@ fn start(host: Simulated, pool: &Pool, max_drift: Duration, ledger: &Rc<RefCell<
     } else {
         Pins::default()
     };
-    host.start_keeper(Lease::new(host.clone(), Arc::clone(&gate), pool.clone(), layout.clone(), pins));
+    if has_clients && !world.one_in(4) {
+        let fields = (pins.mask != 0).then(|| ("worker".into(), pins.value)).into_iter().collect();
+        host.start_keeper(Client::new(host.clone(), Arc::clone(&gate), pool.name.clone(), fields));
+    } else {
+        host.start_keeper(Lease::new(host.clone(), Arc::clone(&gate), pool.clone(), layout.clone(), pins));
+    }
 
     let generator = Rc::new(Generator {
         number: ledger.borrow_mut().enrol(),

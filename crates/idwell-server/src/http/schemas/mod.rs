@@ -4,6 +4,7 @@
 #![allow(dead_code)]
 
 pub(super) mod design;
+pub(super) mod spans;
 
 use std::collections::BTreeMap;
 
