@@ -122,6 +122,21 @@ fn a_crowd_gets_whole_blocks_that_leave_no_gap_until_the_pool_runs_out() {
 }
 
 #[test]
+fn another_sites_page_holds_no_slot_of_a_server_without_a_token() {
+    let home = Home::new();
+    create(&home, "orders twitter");
+    let server = Served::start(&home, "--spans");
+    let claim = |site: &str| {
+        let target = format!("/v1/spans/pool:orders?now={}", now_ms());
+        send(&server, "POST", &target, &format!("Sec-Fetch-Site: {site}\r\n"))
+    };
+    for site in ["cross-site", "same-site"] {
+        claim(site).assert_problem(400, "invalid_argument");
+    }
+    assert_eq!((claim("same-origin").status, held_slots(&home, "orders")), (200, 1));
+}
+
+#[test]
 fn the_routes_are_off_by_default_and_behind_the_token() {
     let home = Home::new();
     create(&home, "orders twitter");

@@ -44,7 +44,7 @@ pub(super) async fn reserve(State(service): Shared, request: Request) -> Respons
 }
 
 async fn try_reserve(service: &Service, request: Request) -> Result<Response> {
-    let (head, pool) = read(request, "/v1/spans/")?;
+    let (head, pool) = read(service, request, "/v1/spans/")?;
     let (mut now, mut last, mut token, mut host, mut pid, mut fields) =
         (None, None, None, None, None, Vec::new());
     parameters(&head.uri, "now, last, token, field, host and pid", |name, value| {
@@ -87,7 +87,7 @@ pub(super) async fn release(State(service): Shared, request: Request) -> Respons
 }
 
 async fn try_release(service: &Service, request: Request) -> Result<Response> {
-    let (head, pool) = read(request, "/v1/spans/")?;
+    let (head, pool) = read(service, request, "/v1/spans/")?;
     let (mut token, mut last) = (None, None);
     parameters(&head.uri, "token and last", |name, value| {
         match name {
@@ -124,7 +124,7 @@ pub(super) async fn block(State(service): Shared, request: Request) -> Response 
 }
 
 async fn try_block(service: &Arc<Service>, request: Request) -> Result<Response> {
-    let (head, pool) = read(request, "/v1/blocks/")?;
+    let (head, pool) = read(service, request, "/v1/blocks/")?;
     let mut count = None;
     parameters(&head.uri, "n", |name, value| match name {
         "n" => set(&mut count, name, number::<u64>(name, value)?).map(|()| true),
@@ -147,8 +147,18 @@ pub(super) async fn off(State(service): Shared) -> Problem {
 }
 
 /// A request's head, and the name of the pool that follows `route` in its path.
-fn read(request: Request, route: &str) -> Result<(Parts, String)> {
+fn read(service: &Service, request: Request, route: &str) -> Result<(Parts, String)> {
     let (head, body) = request.into_parts();
+    // A browser sends any page's POST without asking first, and no token is in the way here.
+    let site = head.headers.get("sec-fetch-site");
+    if service.config.token.is_none() && site.is_some_and(|site| site != "same-origin") {
+        return Err(Error::argument(
+            "a page of another origin may not reserve from a server that has no token",
+        )
+        .with_help(
+            "serve the page and these routes from one origin, or start the server with --token-file",
+        ));
+    }
     refuse_body(&body).map_err(|error| error.with_help("put the parameters in the query"))?;
     let text = tail(&head.uri, route).into_owned();
     match text.starts_with("pool:").then(|| text.parse()).transpose()? {
