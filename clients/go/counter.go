@@ -35,7 +35,11 @@ func (c *counter) next(now int64, left time.Duration, monotonic func() time.Time
 		}
 		tick++
 	}
-	if tick-s.MaxLead > now {
+	if earliest := tick - s.MaxLead; earliest > now {
+		// A short pause is spun through, which is of use only if the clock's next tick ends the wait.
+		if earliest-1 > now {
+			left = longestPause
+		}
 		return attempt{obstacle: errClockBehind, pause: left}
 	}
 	if tick >= s.End {

@@ -1,6 +1,7 @@
 package idwell
 
 import (
+	"math"
 	"math/rand"
 	"testing"
 	"time"
@@ -82,6 +83,15 @@ func TestTheCounterFollowsTheRulesThroughClockStepsAndNewSpans(t *testing.T) {
 	for _, outcome := range []*Error{nil, errTickFull, errClockBehind, errSpanOver} {
 		if outcomes[outcome] < 1000 {
 			t.Errorf("only %d calls ended in %v", outcomes[outcome], outcome)
+		}
+	}
+}
+
+func TestOnlyAClockThatIsOneTickShortIsSpunFor(t *testing.T) {
+	c := counter{last: -1, span: span{layout: layout{22, 0, 12, 0, time.Millisecond}, Start: 100, End: 200, MaxLead: 10}}
+	for now, want := range map[int64]time.Duration{89: longestSpin, 88: longestPause, math.MinInt64: longestPause} {
+		if got := c.next(now, longestSpin, time.Now); got.obstacle != errClockBehind || got.pause != want {
+			t.Errorf("at tick %d: got %v after %v, want a pause of %v", now, got.obstacle, got.pause, want)
 		}
 	}
 }
