@@ -61,4 +61,11 @@ export class Blocks implements Source {
     this.#latest = { end, asked: this.#asked, at: performance.now(), held: this.#left + size };
     return Infinity;
   }
+
+  shortage(): IdwellError {
+    return new IdwellError(
+      "exhausted",
+      "earlier calls took every new ticket; ask for fewer at once, or raise blockSize",
+    );
+  }
 }

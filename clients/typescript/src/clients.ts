@@ -21,7 +21,7 @@ abstract class Client {
   protected constructor(settings: Settings, source: Source) {
     this.#source = source;
     this.#supplier = new Supplier(settings, source, (isRefused) => this.#queue.serve(isRefused));
-    this.#queue = new Queue(settings.waitMs, () => this.#supplier.error());
+    this.#queue = new Queue(settings.waitMs, (since) => this.#supplier.error(since));
   }
 
   /** Waits for the first reply, as a call would, but takes no ID. */

@@ -11,6 +11,8 @@ interface Waiter {
   attempt: () => bigint | Wait;
   resolve: (id: bigint) => void;
   reject: (error: unknown) => void;
+  /** By the monotonic clock. */
+  joinedAt: number;
   deadline: number;
   signal: AbortSignal | undefined;
 }
@@ -25,7 +27,7 @@ export class Queue {
   readonly #waitMs: number;
   /** The most that the time between two rounds of serving adds to the awake time. */
   readonly #longestGapMs: number;
-  readonly #supplyError: () => IdwellError;
+  readonly #supplyError: (since: number) => IdwellError;
   readonly #waiters = new Set<Waiter>();
   /** Calls that share a signal share one listener, since Node warns of a leak at the eleventh. */
   readonly #bySignal = new Map<AbortSignal, Set<Waiter>>();
@@ -36,7 +38,7 @@ export class Queue {
   #issuedAt = 0;
   #sleptAt = 0;
 
-  constructor(waitMs: number, supplyError: () => IdwellError) {
+  constructor(waitMs: number, supplyError: (since: number) => IdwellError) {
     this.#waitMs = waitMs;
     this.#longestGapMs = Math.min(waitMs / 4, 5 * LONGEST_SLEEP_MS);
     this.#supplyError = supplyError;
@@ -59,7 +61,7 @@ export class Queue {
     if (this.isEmpty || now - this.#sleptAt > 2 * LONGEST_SLEEP_MS) this.#sleep(0, now);
     const deadline = this.#awakeAt(now) + this.#waitMs;
     return new Promise((resolve, reject) => {
-      const waiter = { attempt, resolve, reject, deadline, signal };
+      const waiter = { attempt, resolve, reject, joinedAt: now, deadline, signal };
       if (signal) {
         signal.addEventListener("abort", this.#onAbort);
         this.#bySignal.set(signal, (this.#bySignal.get(signal) ?? new Set<Waiter>()).add(waiter));
@@ -75,14 +77,14 @@ export class Queue {
     this.#servedAt = now;
     this.#cancelTimer?.();
     for (const waiter of this.#waiters) {
-      const { attempt, resolve, reject, deadline } = waiter;
+      const { attempt, resolve, reject, joinedAt, deadline } = waiter;
       try {
         const result = attempt();
         if (typeof result === "bigint") {
           resolve(result);
           this.#issuedAt = now;
         } else if (deadline <= this.#awakeMs || (isRefused && !result.error)) {
-          reject((result.error ?? this.#supplyError)());
+          reject(result.error?.() ?? this.#supplyError(joinedAt));
         } else {
           const ms = Math.min(result.ms, LONGEST_SLEEP_MS, this.#longestGapMs / 2, deadline - this.#awakeMs);
           this.#sleep(result.ms <= 1 && now - this.#issuedAt < POLL_MS ? 0 : Math.max(ms, 1), now);

@@ -26,6 +26,11 @@ export class Servers {
     this.#settings = settings;
   }
 
+  /** Whether a request has failed since the last success. */
+  get isFailing(): boolean {
+    return this.#faults.size > 0;
+  }
+
   /** Sends one request, and gives a good reply to `accept`, which may throw to refuse it. It never rejects. */
   async send(makeQuery: () => Query, accept?: (reply: Reply) => void): Promise<Outcome> {
     const { servers, token } = this.#settings;

@@ -33,6 +33,8 @@ export interface Source {
   query(): Query;
   /** Takes the reply to `query`, and returns the time until the next is due. A reply that throws changes nothing. */
   accept(reply: Reply): number;
+  /** Why a call got nothing although a good reply came while it waited. */
+  shortage(): IdwellError;
   /** The request that gives back what is left, for a kind that has one. */
   release?(): Query;
 }

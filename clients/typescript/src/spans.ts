@@ -92,8 +92,8 @@ export class Spans implements Source {
 
   query(): Query {
     const { now, fields, host } = this.#settings;
-    // The server would call a time out of its range a bad request, and hide that the clock is the cause.
-    const clockMs = Math.min(Math.max(now() || 0, 0), Date.UTC(9999, 0));
+    // The server would call NaN or 1e+21 a bad request, and hide that the clock is the cause.
+    const clockMs = Math.min(Math.max(now() || 0, Number.MIN_SAFE_INTEGER), Number.MAX_SAFE_INTEGER);
     const claim = this.#hasSpan ? { token: this.#span.token } : { field: fields };
     const parameters = { now: String(clockMs), last: String(max(this.#last, 0n)), ...claim, host, pid: PID };
     return { method: "POST", path: this.#path, parameters };
@@ -111,6 +111,10 @@ export class Spans implements Source {
     this.#hasSpan = true;
     this.#left = 0;
     return span.renewMs;
+  }
+
+  shortage(): IdwellError {
+    return new IdwellError("clock", "the latest span is already over by this clock; check the clock");
   }
 
   release(): Query {

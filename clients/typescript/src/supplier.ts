@@ -14,8 +14,6 @@ const LONGEST_PAUSE_MS = 15_000;
 
 /** Keeps a source supplied, with one request at a time. All times are by the monotonic clock. */
 export class Supplier {
-  /** Whether any request has worked. */
-  hasDelivered = false;
   readonly #source: Source;
   readonly #servers: Servers;
   readonly #onOutcome: (isRefused: boolean) => void;
@@ -26,12 +24,19 @@ export class Supplier {
   #earliestAt = 0;
   /** Since the last good reply: when the latest call wanted more, or else when the first request failed. */
   #idleSince: number | undefined;
+  /** When the latest good reply came. */
+  #deliveredAt = -Infinity;
   #isStopped = false;
 
   constructor(settings: Settings, source: Source, onOutcome: (isRefused: boolean) => void) {
     this.#source = source;
     this.#servers = new Servers(settings);
     this.#onOutcome = onOutcome;
+  }
+
+  /** Whether any request has worked. */
+  get hasDelivered(): boolean {
+    return this.#deliveredAt > -Infinity;
   }
 
   /** Whether a request is under way. */
@@ -47,12 +52,10 @@ export class Supplier {
     else if (this.#earliestAt < this.#dueAt) this.#schedule(this.#earliestAt);
   }
 
-  /** Why the source has nothing to issue. */
-  error(): IdwellError {
-    const error = this.#servers.error();
-    if (error) return error;
-    if (this.#source.restMs === 0 || !this.hasDelivered) return new IdwellError("unreachable", "no answer yet");
-    return new IdwellError("clock", "the latest span is already over by this clock; check the clock");
+  /** Why the source had nothing to issue to a call that began to wait at `since`. */
+  error(since: number): IdwellError {
+    if (this.#deliveredAt > since && !this.#servers.isFailing) return this.#source.shortage();
+    return this.#servers.error() ?? new IdwellError("unreachable", "no answer yet");
   }
 
   /** Stops, and gives back what the source has left. That takes at most one time limit, and one for each server. */
@@ -88,7 +91,7 @@ export class Supplier {
 
     const now = performance.now();
     if (outcome === "done") {
-      this.hasDelivered = true;
+      this.#deliveredAt = now;
       this.#idleSince = undefined;
       this.#earliestAt = now + this.#source.restMs;
       this.#schedule(Math.max(now + renewMs, this.#earliestAt));

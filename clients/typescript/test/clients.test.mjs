@@ -59,6 +59,21 @@ test("calls that wait get their IDs in order, and `tryNext` does not pass them",
   );
 });
 
+test("a wait that runs out blames the servers only if none answered during it", async (t) => {
+  const fake = new Fake();
+  const fetch = async (url, init) => (await sleep(20), fake.fetch(url, init));
+  const options = fake.options({ blockSize: 1, waitMs: 1000, requestTimeoutMs: 60_000, fetch });
+  const tickets = await Tickets.open("invoices", options);
+  t.after(() => tickets.close());
+  const calls = await Promise.allSettled(Array.from({ length: 500 }, () => tickets.next()));
+  assert.equal(calls.at(-1).reason.code, "exhausted");
+
+  fake.fault = hang;
+  await sleep(100);
+  while (tickets.tryNext() !== undefined);
+  await assert.rejects(tickets.next(), { code: "unreachable" });
+});
+
 test("a signal ends its own calls alone, takes no ID and keeps no listener", async (t) => {
   const { tickets, resume } = await drained(t);
   const [ending, lasting] = [new AbortController(), new AbortController()];

@@ -88,6 +88,17 @@ test("an ID's tick holds the clock's time, whatever the epoch and the tick", () 
   }
 });
 
+test("a request gives a wrong clock's own reading, so that the server's message is true", () => {
+  for (const [reading, sent] of [
+    [-5, "-5"],
+    [1798521275000000, "1798521275000000"],
+    [1e21, "9007199254740991"],
+    [NaN, "0"],
+  ]) {
+    assert.equal(new Spans({ now: () => reading }).query().parameters.now, sent);
+  }
+});
+
 test("a span that is incomplete or unsafe is refused, and changes nothing", () => {
   const spans = new Spans({ now: () => 1288834974657 + 2000 });
   spans.accept(span({ end: "2199023255552", added_later: true }));
