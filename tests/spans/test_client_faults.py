@@ -23,9 +23,9 @@ def test_no_fault_repeats_an_id(lab: Lab, store: str, kind: str) -> None:
         ids = sum(len(account.ids) for account in accounts)
         lab.notes.append(f"{kind} on {store}, seed {SEED}: {ids} IDs from {len(accounts)} generators")
         lab.notes += [f"{count:6} {event}" for event, count in sorted(run.tally.items())]
+        # A repeat matters more than whatever else ended the run.
+        lab.ledger.check()
 
-    lab.ledger.check()
     assert [event for event, count in run.tally.items() if count == 0] == []
-    assert [
-        failure for client in lab.clients for failure in client.failures if failure.code not in EXPECTED_CODES
-    ] == []
+    failures = [failure for client in lab.clients for failure in client.failures]
+    assert [failure for failure in failures if failure.code not in EXPECTED_CODES] == []

@@ -9,7 +9,7 @@ from harness.lab import Lab
 
 
 @pytest.mark.lengthy
-def test_the_defaults_ride_out_20_s_with_no_server_then_fail_and_recover(lab: Lab, language: str) -> None:
+def test_the_defaults_ride_out_15_s_with_no_server_then_fail_and_recover(lab: Lab, language: str) -> None:
     lab.store.create("orders", "twitter")
     server = lab.server()
     client = lab.client(language, server.url, wait_ms=None, timeout_ms=None)
@@ -21,7 +21,9 @@ def test_the_defaults_ride_out_20_s_with_no_server_then_fail_and_recover(lab: La
     with pytest.raises(Failure) as failure:
         lab.until("a call fails", lambda: not client.take(), every_s=0.2)
     assert failure.value.code == "unreachable"
-    lab.notes.append(f"{language} issued for {client.unix_ms_of(client.ids[-1]) / 1000 - killed:.1f} s with no server")
+    lasted_s = client.unix_ms_of(client.ids[-1]) / 1000 - killed
+    lab.notes.append(f"{language} issued for {lasted_s:.1f} s with no server")
+    assert lasted_s >= 15
     # The renewal is due at 10 s, the span ends at 30 s, and a call then waits 5 s. A busy machine can only add to that.
     assert time.time() - began > 34.9
 

@@ -54,9 +54,9 @@ class Scope:
         check: bool = True,
         **options: Any,  # noqa: ANN401
     ) -> subprocess.CompletedProcess[str]:
-        """Runs a command to its end. It has a process group of its own, since a script has children."""
+        """Runs a command to its end. A script has children, so by default it leads a session that is ended whole."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        process = self.spawn(command, start_new_session=True, **pipes, **options)
+        process = self.spawn(command, **{"start_new_session": True} | pipes | options)
         # A script may have to install a toolchain first.
         stdout, stderr = process.communicate(feed, timeout=5 * PATIENCE_S)
         assert not check or process.returncode == 0, f"{process.args} failed:\n{stdout}{stderr}"

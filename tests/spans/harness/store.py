@@ -18,7 +18,8 @@ class Store:
         self.env = {"HOME": str(home), "IDWELL_STORE": url}
 
     def idwell(self, *arguments: object, feed: str = "", check: bool = True) -> subprocess.CompletedProcess[str]:
-        return self._scope.run([BINARY, *arguments], feed, check, env=self.env)
+        # Linux shares the processor equally between sessions, so one for each command would starve the clients.
+        return self._scope.run([BINARY, *arguments], feed, check, env=self.env, start_new_session=False)
 
     def create(self, pool: str, kind: str, **settings: str) -> None:
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
