@@ -111,3 +111,38 @@ need_node_packages() {
     need node:nodejs npm:npm
     [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund >&2
 }
+
+# Everything that scripts/test runs on, apart from Rust. A client's own script adds what only it needs.
+need_all_test_tools() {
+    need_test_tools
+    need redis-cli:redis-tools curl:curl openssl:openssl sqlite3:sqlite3 \
+        javac:default-jdk-headless go:golang-go node:nodejs npm:npm
+    [ -n "${CHROMIUM:-}" ] || need chromium:chromium
+    [ -d /usr/share/zoneinfo/Asia ] || install_packages tzdata
+    need_newest_postgres
+    need_node_packages
+    need_python
+}
+
+# each_client VERB [ARGUMENT...]: runs the script of each client in turn.
+each_client() {
+    local language
+    for language in java go node; do
+        "scripts/clients/$language" "$@"
+    done
+}
+
+# side_by_side SHOWN HELD: runs two functions at once, waits for both, and fails if either does. HELD's output is
+# printed afterwards, and only if it fails. Only one of them may install Debian packages.
+side_by_side() (
+    log=$(mktemp)
+    trap 'rm -f "$log"' EXIT
+    echo "running $1, and $2 beside it" >&2
+    # Nothing flows through the pipe. Unlike a job started with &, each side of it stops at Ctrl-C.
+    set +e
+    (set -e && "$2" >"$log" 2>&1) | (set -e && "$1" </dev/null)
+    statuses=("${PIPESTATUS[@]}")
+    [ "${statuses[0]}" = 0 ] || { cat "$log" && echo "error: $2 failed"; } >&2
+    [ "${statuses[1]}" = 0 ] || echo "error: $1 failed" >&2
+    [ "${statuses[*]}" = "0 0" ]
+)
