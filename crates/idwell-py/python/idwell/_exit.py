@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import sys
 import threading
 import weakref
 from multiprocessing import parent_process, util
@@ -24,7 +25,7 @@ def close_at_exit(generator: _Closable) -> None:
     _watch_worker()
 
 
-def _close_all() -> None:
+def _close_all(**_: object) -> None:
     # A slot that cannot be given back frees by itself.
     with contextlib.suppress(Error):
         _native.close_all([native for generator in list(_open) for native in generator._give_up()])
@@ -60,8 +61,18 @@ def _watch_worker(_: object = None) -> None:
     if _finalizer is not None:
         _finalizer.cancel()
     _finalizer = util.Finalize(None, _close_in_worker, exitpriority=-100)
+    _watch_celery_worker()
+
+
+def _watch_celery_worker() -> None:
+    """A child of Celery's prefork pool skips those finalizers too, but it sends a signal before it ends."""
+    shutdown = getattr(sys.modules.get("celery.signals"), "worker_process_shutdown", None)
+    if shutdown is not None:
+        # Connecting again puts this after the application's own receivers, which may still want IDs.
+        shutdown.disconnect(_close_all)
+        shutdown.connect(_close_all)
 
 
 atexit.register(_close_all)
-# A new worker forgets its parent's finalizers.
+# A new worker forgets its parent's finalizers. Celery's workers run this hook too.
 util.register_after_fork(_open, _watch_worker)
