@@ -1,0 +1,63 @@
+# mypy: allow-subclassing-any, disable-error-code="import-untyped"
+"""The model field."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import models
+
+from idwell import InvalidId, Pool
+from idwell._wire import check_tokens, refuse_float
+from idwell.public import Tokens
+
+
+class PoolField(models.BigIntegerField):
+    """A BIGINT column that takes an ID from `pool` when its row is first saved, unless it has one.
+
+    Until then the value is None, so checks, migrations and unsaved instances need no store. With `tokens`,
+    `idwell.django.rest.IdModelSerializer` shows this field, and each relation to it, as a public ID.
+    """
+
+    description = "ID from an idwell pool"
+
+    def __init__(self, pool: Pool, *, tokens: Tokens | None = None, **options: Any) -> None:  # noqa: ANN401
+        if not isinstance(pool, Pool):
+            raise TypeError(f"PoolField takes a pool from idwell.pool(name), not {type(pool).__name__}")
+        if "default" in options or "db_default" in options:
+            raise TypeError("PoolField takes no default: each new row gets an ID from the pool")
+        check_tokens(tokens)
+        self.pool = pool
+        self.tokens = tokens
+        # With some default, Django inserts a new row without trying an UPDATE first, and makemigrations does not ask
+        # for one value to give to all the rows of a table.
+        super().__init__(default=None, **{"blank": True, "editable": False, **options})
+
+    def deconstruct(self) -> tuple[str, str, list[Any], dict[str, Any]]:
+        name, path, _, options = super().deconstruct()
+        del options["default"]
+        options.pop("blank", None)
+        options.pop("editable", None)
+        if not self.blank:
+            options["blank"] = False
+        if self.editable:
+            options["editable"] = True
+        return name, path, [], {"pool": self.pool, **options}
+
+    def get_pk_value_on_save(self, instance: models.Model) -> int:
+        return self.pool()
+
+    def pre_save(self, model_instance: models.Model, add: bool) -> object:
+        if add and getattr(model_instance, self.attname) is None:
+            setattr(model_instance, self.attname, self.pool())
+        return super().pre_save(model_instance, add)
+
+    def get_prep_value(self, value: object) -> object:
+        refuse_float(value)
+        return super().get_prep_value(value)
+
+    def to_python(self, value: object) -> object:
+        try:
+            refuse_float(value)
+        except InvalidId as error:
+            raise ValidationError(str(error), code="invalid") from None
+        return super().to_python(value)

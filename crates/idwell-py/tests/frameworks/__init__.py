@@ -1,0 +1,1 @@
+"""The integrations, each against its real framework."""

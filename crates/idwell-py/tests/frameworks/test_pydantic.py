@@ -1,0 +1,89 @@
+"""The annotation for Pydantic."""
+
+import json
+import re
+import uuid
+from typing import Annotated
+
+import pytest
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+import idwell
+from idwell.pydantic import AsText
+
+from .keys import mistyped, tokens
+
+ID = 1926791234567890123
+ORDERS = tokens("ord")
+
+
+@pytest.mark.parametrize(
+    ("id", "is_public"),
+    [(ID, False), (ID, True), (idwell.uuid7(), True), (idwell.ulid(), True), (idwell.objectid(), True)],
+    ids=["digits", "integer", "uuid", "ulid", "objectid"],
+)
+def test_an_id_is_text_in_json_and_in_the_schema_and_itself_in_python(id: object, is_public: bool) -> None:
+    adapter = TypeAdapter(Annotated[type(id), AsText(ORDERS if is_public else None)])
+    text = ORDERS.hide(id) if is_public else str(id)
+    assert json.loads(adapter.dump_json(id)) == adapter.dump_python(id, mode="json") == text
+    assert adapter.validate_json(f'"{text}"', strict=True) == adapter.validate_python(text) == id
+    assert adapter.dump_python(id) == id
+    schema = adapter.json_schema()
+    assert schema == adapter.json_schema(mode="serialization") == {"type": "string", "pattern": schema["pattern"]}
+    assert re.search(schema["pattern"], text)
+    assert not re.search(schema["pattern"], f"x{text}")
+
+
+@pytest.mark.parametrize(
+    ("is_public", "sent", "cause"),
+    [
+        (False, ID, "may have been rounded"),
+        (False, 1.0, "a float is no ID"),
+        (False, "1.0", "decimal digits"),
+        (True, 7, "begins with ord_, not int"),
+        (True, "7", "not a token"),
+        (True, mistyped(ORDERS.hide(7)), "mistyped"),
+        (True, ORDERS.hide(uuid.UUID(int=7)), "another kind than int"),
+    ],
+)
+def test_a_clients_bad_id_is_refused_whoever_parses_the_json(is_public: bool, sent: object, cause: str) -> None:
+    keys = ORDERS if is_public else None
+    with pytest.raises(ValidationError, match=cause):
+        TypeAdapter(Annotated[int, AsText(keys)]).validate_python(sent)
+    for trusted in (False, True):
+        with pytest.raises(ValidationError, match=cause):
+            TypeAdapter(Annotated[int, AsText(keys, trusted=trusted)]).validate_json(json.dumps(sent))
+
+
+@pytest.mark.parametrize("keys", [None, ORDERS], ids=["digits", "tokens"])
+def test_trusted_code_may_pass_the_id_itself_but_nothing_like_it(keys: object) -> None:
+    adapter = TypeAdapter(Annotated[int, AsText(keys, trusted=True)])
+    assert adapter.validate_python(ID) == ID
+    for wrong in (float(ID), True, None, -1):
+        with pytest.raises(ValidationError):
+            adapter.validate_python(wrong)
+
+
+def test_it_works_in_options_lists_keys_subclasses_and_with_a_pool_as_default(store: idwell.Connection) -> None:
+    store.create("orders", "ticket")
+    pool = idwell.pool("orders")
+    order_id = Annotated[int, AsText(ORDERS)]
+
+    class Order(BaseModel):
+        id: order_id = Field(default_factory=pool)
+        parent: order_id | None = None
+
+    class Bundle(Order):
+        parts: dict[order_id, list[order_id]]
+
+    one, two = ORDERS.hide(1), ORDERS.hide(2)
+    bundle = Bundle(parts={two: [two]})
+    assert json.loads(bundle.model_dump_json()) == {"id": one, "parent": None, "parts": {two: [two]}}
+    assert Bundle.model_validate_json(bundle.model_dump_json()).parts == {2: [2]}
+    assert Bundle.model_json_schema()["properties"]["id"]["type"] == "string"
+
+
+@pytest.mark.parametrize("annotated", [Annotated[str, AsText()], Annotated[int | None, AsText(ORDERS)]])
+def test_a_type_that_is_no_id_is_refused_when_the_model_is_defined(annotated: object) -> None:
+    with pytest.raises(TypeError, match="AsText annotates int"):
+        TypeAdapter(annotated)

@@ -1,0 +1,130 @@
+"""The serializers for Django REST framework."""
+
+import uuid
+from typing import Any
+
+import pytest
+from django.test import RequestFactory
+from django.urls import path, register_converter
+from rest_framework import serializers
+
+from idwell.django import id_converter
+from idwell.django.rest import IdField, IdModelSerializer, IdRelatedField
+
+from .depot import NUMBERS, ORDERS, Invoice, Item, Order, Parcel, RushOrder, tables  # noqa: F401
+from .keys import mistyped
+
+ID = 1926791234567890123
+register_converter(id_converter(ORDERS), "order")
+urlpatterns = [path("orders/<order:pk>", print, name="order-detail")]
+
+
+def serializer(model: type, fields: object = "__all__", *bases: type, **meta: object) -> Any:  # noqa: ANN401
+    meta_class = type("Meta", (), {"model": model, "fields": fields, **meta})
+    return type("Serializer", (IdModelSerializer, *bases), {"Meta": meta_class})
+
+
+@pytest.fixture
+def item(tables: None) -> Item:  # noqa: F811
+    order = Order.objects.create()
+    item = Item.objects.create(order=order, invoice=Invoice.objects.create(order=order), parcel=Parcel.objects.create())
+    item.gifts.add(order)
+    return item
+
+
+@pytest.mark.parametrize("sent", ["0", str(ID), str(2**63 - 1), 2**53 - 1])
+def test_decimal_text_and_exact_numbers_are_read(sent: str | int) -> None:
+    assert IdField().run_validation(sent) == int(sent)
+    assert IdField().to_representation(int(sent)) == str(sent)
+
+
+@pytest.mark.parametrize(
+    ("sent", "cause"),
+    [
+        (2**53, "may have been rounded"),
+        (1.0, "a float is no ID"),
+        (True, "not bool"),
+        ([1], "not list"),
+        (-1, "from 0 to"),
+        (str(2**63), "from 0 to"),
+        *((text, "decimal digits") for text in ["", " 1", "1\n", "+1", "01", "1_0", "1e3", "\u0661", "9" * 20]),
+    ],
+)
+def test_anything_else_is_refused_with_its_cause(sent: object, cause: str) -> None:
+    with pytest.raises(serializers.ValidationError, match=cause):
+        IdField().run_validation(sent)
+
+
+@pytest.mark.parametrize("sent", [7, "7", NUMBERS.hide(7), mistyped(ORDERS.hide(7)), "ord_\ud800"], ids=range(5))
+def test_with_tokens_only_their_own_are_read(sent: object) -> None:
+    with pytest.raises(serializers.ValidationError, match="ord_"):
+        IdField(tokens=ORDERS).run_validation(sent)
+
+
+def test_declared_fields_take_tokens_of_integers_and_uuids(item: Item) -> None:
+    class Declared(serializers.Serializer):
+        key = IdField(tokens=NUMBERS)
+        orders = IdRelatedField(tokens=ORDERS, queryset=Order.objects.all(), many=True)
+
+    held = {"key": uuid.uuid4(), "orders": [item.order]}
+    sent = Declared(held).data
+    assert sent == {"key": NUMBERS.hide(held["key"]), "orders": [ORDERS.hide(item.order_id)]}
+    assert Declared().run_validation(sent) == held
+
+
+def test_every_kind_of_relation_goes_there_and_back(item: Item) -> None:
+    order, parcel = ORDERS.hide(item.order_id), NUMBERS.hide(item.parcel_id)
+    sent = serializer(Item)(item).data
+    assert sent == {"id": str(item.pk), "order": order, "invoice": order, "parcel": parcel, "gifts": [order]}
+    received = serializer(Item)(data=sent)
+    received.is_valid(raise_exception=True)
+    copy = received.save()
+    assert copy.pk != item.pk
+    assert serializer(Item)(copy).data == {**sent, "id": str(copy.pk)}
+
+
+def test_no_other_name_for_a_key_shows_the_number(item: Item) -> None:
+    order, rush = ORDERS.hide(item.order_id), RushOrder.objects.create()
+    assert serializer(Order, ["pk", "items"])(item.order).data == {"pk": order, "items": [str(item.pk)]}
+    assert serializer(Item, ["order_id", "invoice_id"])(item).data == {"order_id": order, "invoice_id": order}
+    assert serializer(Invoice, ["pk", "order"])(item.invoice).data == {"pk": order, "order": order}
+    assert set(serializer(RushOrder, ["pk", "id"])(rush).data.values()) == {ORDERS.hide(rush.pk)}
+    nested = serializer(Item, ["invoice", "gifts"], depth=2)(item).data
+    assert nested["invoice"]["order"] == order
+    assert nested["gifts"] == [{"id": order, "note": ""}]
+
+
+def test_nulls_stay_null(item: Item) -> None:
+    bare = Item.objects.create(order=item.order)
+    assert set(serializer(Item, ["invoice", "parcel", "parcel_id"])(bare).data.values()) == {None}
+
+
+def test_a_missing_object_is_named_by_its_token_alone(item: Item) -> None:
+    received = serializer(Item, ["order"])(data={"order": ORDERS.hide(ID)})
+    assert not received.is_valid()
+    assert received.errors == {"order": [f'No object has the ID "{ORDERS.hide(ID)}".']}
+
+
+def test_an_editable_field_is_optional_and_checked_for_repeats(item: Item) -> None:
+    parcels = serializer(Parcel, ["number"])
+    assert parcels().run_validation({"number": NUMBERS.hide(ID)})["number"] == ID
+    assert parcels().create(parcels().run_validation({})).number > item.parcel_id
+    with pytest.raises(serializers.ValidationError, match="already exists"):
+        parcels().run_validation({"number": NUMBERS.hide(item.parcel_id)})
+
+
+@pytest.mark.parametrize("fields", [["shelf"], ["shelf", "number"]])
+def test_an_update_keeps_an_id_that_is_part_of_a_unique_constraint(item: Item, fields: list[str]) -> None:
+    received = serializer(Parcel, fields)(item.parcel, data={"shelf": 3})
+    received.is_valid(raise_exception=True)
+    received.save()
+    assert Parcel.objects.values_list("number", "shelf").get() == (item.parcel_id, 3)
+    parcels = serializer(Parcel, fields)()
+    assert parcels.create(parcels.run_validation({"shelf": 3})).number > item.parcel_id
+
+
+def test_hyperlinks_hold_tokens(item: Item) -> None:
+    linked = serializer(Item, ["id", "order"], serializers.HyperlinkedModelSerializer)
+    sent = linked(item, context={"request": RequestFactory().get("/")}).data
+    assert sent == {"id": str(item.pk), "order": f"http://testserver/orders/{ORDERS.hide(item.order_id)}"}
+    assert linked().run_validation(sent) == {"order": item.order}
