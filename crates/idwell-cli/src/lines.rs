@@ -1,12 +1,12 @@
 //! Reading lines in constant memory. The answers so far are printed before each read, which may block.
 
-use std::io::Read;
+use std::io::{IsTerminal, Read};
 use std::path::Path;
 
 use idwell::Error;
 use idwell_table::cannot_read;
 
-use crate::failure::Result;
+use crate::failure::{self, Failure, Result, Status};
 use crate::input::{self, Prints};
 use crate::output::{self, CHUNK};
 
@@ -50,6 +50,36 @@ pub fn answer_each(
             return answered;
         }
     }
+}
+
+/// Prints one line for each of `ids`, or without any, for each line of standard input: what `rewrite` appends.
+///
+/// An ID that it refuses gets an empty line and a message, and makes the whole fail once the others are done.
+pub fn rewrite_ids(ids: &[String], rewrite: impl Fn(&str, &mut Vec<u8>) -> idwell::Result<()>) -> Result {
+    let mut has_failed = false;
+    let mut answer = |text: idwell::Result<&str>, unit: &str, number: u64, out: &mut Vec<u8>| {
+        let written = text.and_then(|text| if text.trim().is_empty() { Ok(()) } else { rewrite(text, out) });
+        out.push(b'\n');
+        if let Err(error) = written {
+            has_failed = true;
+            failure::complain(&error.within(format_args!("{unit} {number}")));
+        }
+    };
+    if ids.is_empty() || ids == ["-"] {
+        if std::io::stdin().is_terminal() {
+            failure::note("paste IDs, one a line; Ctrl-D ends");
+        }
+        answer_each(Path::new("-"), ID_LINE, |line, out| {
+            let text = std::str::from_utf8(line.bytes).map_err(|_| Error::id("the line is not UTF-8 text"));
+            answer(line.check_length().and(text), "line", line.number, out);
+            Ok(())
+        })?;
+    } else {
+        let mut out = Vec::new();
+        ids.iter().zip(1..).for_each(|(id, number)| answer(Ok(id), "ID", number, &mut out));
+        output::flush(&mut out)?;
+    }
+    if has_failed { Err(Failure::quiet(Status::BadData)) } else { Ok(()) }
 }
 
 struct Splitter {

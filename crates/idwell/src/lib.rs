@@ -25,6 +25,7 @@
 //! | make repeatable test data | [`Seeded`] |
 //! | give old rows IDs that carry their times | [`backfill`] |
 //! | write an ID in another form or byte order | [`convert`] |
+//! | show an ID without its time or order | `public`, behind the feature of that name |
 //! | find the IDs of a period | [`IdRange`] |
 //! | find IDs in a log or other text | [`scan`] |
 //! | read an ID | [`inspect`], [`Inspector`], [`Layout::decode`] |
@@ -68,6 +69,8 @@ pub use crate::formats::xid::Xid;
 pub use crate::generators::maker::{Maker, MakerOptions, Seeded};
 pub use crate::generators::snowflake::Snowflakes;
 pub use crate::tools::inspect::{Inspector, inspect};
+#[cfg(feature = "public")]
+pub use crate::tools::public;
 pub use crate::tools::range::IdRange;
 pub use crate::tools::{audit, backfill, convert, explain, plan, scan, sql};
 

@@ -3,6 +3,7 @@
 mod commands;
 mod latency;
 mod making;
+mod public;
 mod text;
 
 use idwell_bench::{heading, row, short};
@@ -35,9 +36,10 @@ fn main() {
         Some(latency::FIRST_CALLS) => return latency::first_calls(),
         _ => {}
     }
-    let parts: [(&str, fn()); 4] = [
+    let parts: [(&str, fn()); 5] = [
         ("making", making::run),
         ("text", text::run),
+        ("public", public::run),
         ("commands", commands::run),
         ("latency", latency::run),
     ];

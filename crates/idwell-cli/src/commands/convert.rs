@@ -1,14 +1,10 @@
 //! `idwell convert`
 
-use std::io::IsTerminal;
-use std::path::Path;
-
-use idwell::Error;
 use idwell::convert::{Converter, Form};
 
-use crate::failure::{self, Failure, Result, Status};
+use crate::failure::Result;
 use crate::store::StoreFlags;
-use crate::{args, lines, output};
+use crate::{args, lines};
 
 const EXAMPLES: &str = "\
 Forms:
@@ -53,32 +49,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result {
         let converter = self.converter()?;
-        let mut has_failed = false;
-        let mut answer = |text: idwell::Result<&str>, unit: &str, number: u64, out: &mut Vec<u8>| {
-            let written = text
-                .and_then(|text| if text.trim().is_empty() { Ok(()) } else { converter.write(text, out) });
-            out.push(b'\n');
-            if let Err(error) = written {
-                has_failed = true;
-                failure::complain(&error.within(format_args!("{unit} {number}")));
-            }
-        };
-        if self.ids.is_empty() || self.ids == ["-"] {
-            if std::io::stdin().is_terminal() {
-                failure::note("paste IDs, one a line; Ctrl-D ends");
-            }
-            lines::answer_each(Path::new("-"), lines::ID_LINE, |line, out| {
-                let text =
-                    std::str::from_utf8(line.bytes).map_err(|_| Error::id("the line is not UTF-8 text"));
-                answer(line.check_length().and(text), "line", line.number, out);
-                Ok(())
-            })?;
-        } else {
-            let mut out = Vec::new();
-            self.ids.iter().zip(1..).for_each(|(id, number)| answer(Ok(id), "ID", number, &mut out));
-            output::flush(&mut out)?;
-        }
-        if has_failed { Err(Failure::quiet(Status::BadData)) } else { Ok(()) }
+        lines::rewrite_ids(&self.ids, |text, out| converter.write(text, out))
     }
 
     fn converter(&self) -> idwell::Result<Converter> {

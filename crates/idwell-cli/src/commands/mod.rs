@@ -13,6 +13,7 @@ mod making;
 mod man;
 mod plan;
 mod pool;
+mod public;
 mod range;
 mod scan;
 mod serve;
@@ -27,6 +28,21 @@ pub enum Command {
     Gen(Box<generate::Args>),
     Inspect(inspect::Args),
     Convert(Box<convert::Args>),
+    /// Turn IDs into public IDs, which show no time or order
+    ///
+    /// A public ID is the ID encrypted under a secret. One line comes out for each line in. An ID that is refused gets an
+    /// empty line and a message, and the exit status is 1.
+    #[command(after_help = public::HIDE_EXAMPLES)]
+    Hide(Box<public::Args>),
+    /// Turn public IDs back into IDs
+    ///
+    /// One line comes out for each line in. A token that is mistyped, or has another prefix or secret, gets an empty line
+    /// and a message, and the exit status is 1.
+    #[command(after_help = public::REVEAL_EXAMPLES)]
+    Reveal(Box<public::Args>),
+    /// Print a new secret for hide and reveal
+    #[command(after_help = public::SECRET_EXAMPLES)]
+    Secret,
     Range(Box<range::Args>),
     Explain(explain::Args),
     Plan(plan::Args),
@@ -54,6 +70,9 @@ impl Command {
             Self::Gen(args) => args.run(),
             Self::Inspect(args) => args.run(),
             Self::Convert(args) => args.run(),
+            Self::Hide(args) => args.hide(),
+            Self::Reveal(args) => args.reveal(),
+            Self::Secret => public::secret(),
             Self::Range(args) => args.run(),
             Self::Explain(args) => args.run(),
             Self::Plan(args) => args.run(),

@@ -6,6 +6,8 @@ pub mod convert;
 pub mod explain;
 pub(crate) mod inspect;
 pub mod plan;
+#[cfg(feature = "public")]
+pub mod public;
 pub(crate) mod range;
 pub mod scan;
 pub mod sql;

@@ -124,6 +124,11 @@ impl Id {
         }
     }
 
+    /// The message leaves the ID out: it may have been revealed from a token, for someone who must not see it.
+    fn is_not(&self, wanted: &str) -> Error {
+        Error::id(format!("an ID of the kind {} is not {wanted}", self.format().name))
+    }
+
     /// If it is a TypeID, the same with the prefix of `model`. Bits alone do not carry one.
     #[inline]
     pub(crate) fn with_prefix_of(mut self, model: Option<&TypeId>) -> Self {
@@ -191,6 +196,45 @@ impl From<Id64> for Id {
         Self::Integer(id.0)
     }
 }
+
+impl From<u64> for Id {
+    #[inline]
+    fn from(id: u64) -> Self {
+        Self::Integer(id)
+    }
+}
+
+impl TryFrom<Id> for Id64 {
+    type Error = Error;
+
+    fn try_from(id: Id) -> Result<Self> {
+        match id {
+            Id::Integer(id) => id.try_into().map_err(|_| Error::id("the ID does not fit 63 bits")),
+            _ => Err(id.is_not("an integer")),
+        }
+    }
+}
+
+macro_rules! conversions {
+    ($($kind:ident $what:literal),+) => {$(
+        impl From<$kind> for Id {
+            #[inline]
+            fn from(id: $kind) -> Self {
+                Self::$kind(id)
+            }
+        }
+
+        impl TryFrom<Id> for $kind {
+            type Error = Error;
+
+            fn try_from(id: Id) -> Result<Self> {
+                if let Id::$kind(id) = id { Ok(id) } else { Err(id.is_not($what)) }
+            }
+        }
+    )+};
+}
+
+conversions!(Uuid "a UUID", ObjectId "an ObjectId", Ulid "a ULID");
 
 impl TryFrom<i64> for Id64 {
     type Error = Error;
