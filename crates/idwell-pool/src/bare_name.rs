@@ -31,6 +31,12 @@ fn meaning(name: &str, is_local: bool) -> Result<Kind> {
 }
 
 impl Connection {
+    /// The pool or bare layout that [`open_bare`](Self::open_bare) takes `name` for. No store is like `local`.
+    #[doc(hidden)]
+    pub fn meaning_in(store: Option<&Self>, name: &str) -> Result<Kind> {
+        meaning(name, store.is_none_or(|store| store.local_path().is_some()))
+    }
+
     /// As [`open_with`](Self::open_with), for a pool's name, `pool:NAME`, a layout's text or one of a few presets.
     #[doc(hidden)]
     pub fn open_bare(&self, name: &str, options: &OpenOptions) -> Result<Generator> {

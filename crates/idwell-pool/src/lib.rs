@@ -32,6 +32,7 @@
 
 mod bare_name;
 mod connection;
+mod fake;
 mod fence;
 #[cfg(fuzzing)]
 pub mod fuzzing;
@@ -52,6 +53,8 @@ mod thread;
 pub use idwell::{Error, ErrorKind, Id64, Kind, Layout, Result, Timestamp};
 
 pub use crate::connection::{Connection, connect};
+#[doc(hidden)]
+pub use crate::fake::FakeStore;
 pub use crate::fence::BackfillFence;
 #[doc(hidden)]
 pub use crate::generator::Serials;

@@ -22,8 +22,9 @@ pub mod output {
     pub use crate::tools::range::predicate::Predicate;
 }
 
-/// Telling what a table's column holds.
+/// Telling what a column holds, and reading it.
 pub mod columns {
+    pub use crate::tools::inspect::bulk::Picker;
     pub use crate::tools::inspect::column::{IdCells, NewField, Settings, is_bare_id, is_id, unrounded};
 }
 
@@ -44,10 +45,11 @@ pub mod process {
     pub use crate::sys::thread::spawn;
 }
 
-/// The UUIDs that only the Python package offers.
+/// What only the Python package offers.
 pub mod python {
     pub use crate::formats::uuid::parts::{v8_from_parts, with_clock_seq};
     pub use crate::formats::uuid::v7::checked_v7;
+    pub use crate::generators::maker::fakes::Fakes;
 }
 
 /// Each vector codec beside its portable version.

@@ -129,22 +129,24 @@ impl Series {
     #[doc(hidden)]
     pub fn take(&self, scope: Option<&str>, want: u64) -> Result<Serials> {
         let counter = self.calendar().counter(scope, Timestamp::now())?;
-        Ok(self.serials(&counter, self.0.wait_for(want, Some(counter.clone()))?))
+        Ok(Serials::new(self.calendar(), &counter, self.0.wait_for(want, Some(counter.clone()))?))
     }
 
     #[doc(hidden)]
     pub async fn take_async(&self, scope: Option<&str>, want: u64) -> Result<Serials> {
         let counter = self.calendar().counter(scope, Timestamp::now())?;
-        Ok(self.serials(&counter, self.0.suspend_for(want, Some(counter.clone())).await?))
+        Ok(Serials::new(self.calendar(), &counter, self.0.suspend_for(want, Some(counter.clone())).await?))
     }
 
-    fn calendar(&self) -> &Calendar {
+    pub(crate) fn calendar(&self) -> &Calendar {
         self.0.0.setup.calendar.as_ref().expect("a series is made only of a generator that has one")
     }
+}
 
-    fn serials(&self, counter: &CounterId, run: Run) -> Serials {
-        let template = &self.calendar().template;
-        Serials { sides: template.fill(counter.period, &counter.scope), width: template.width, run }
+impl Serials {
+    pub(crate) fn new(calendar: &Calendar, counter: &CounterId, run: Run) -> Self {
+        let template = &calendar.template;
+        Self { sides: template.fill(counter.period, &counter.scope), width: template.width, run }
     }
 }
 

@@ -16,13 +16,19 @@ const WINDOW: Duration = Duration::from_secs(30);
 const MAX_DRIFT: Duration = Duration::from_secs(10);
 const ZONES: &str = "name the zone, such as Asia/Seoul, or give an offset, such as +09:00";
 
-/// The pool that these settings describe.
-pub(crate) fn named(host: &impl Host, name: &str, kind: &Kind, options: &PoolOptions) -> Result<Pool> {
+/// The layout of a pool of `kind`: none for tickets.
+pub(crate) fn layout_of(kind: &Kind) -> Result<Option<IntegerLayout>> {
     let layout = kind.integer_layout().map(|layout| IntegerLayout::new(&layout)).transpose()?;
     if layout.is_none() && *kind != Kind::Ticket {
         return Err(Error::argument(format!("a pool cannot issue {kind}"))
             .with_help("a pool issues tickets, or integers of a preset or layout; other kinds need none"));
     }
+    Ok(layout)
+}
+
+/// The pool that these settings describe.
+pub(crate) fn named(host: &impl Host, name: &str, kind: &Kind, options: &PoolOptions) -> Result<Pool> {
+    let layout = layout_of(kind)?;
     let has_lease_settings = options.node_range.is_some() || options.window.or(options.max_drift).is_some();
     check_suits_kind(layout.is_some(), has_lease_settings, options.strict)?;
     let (window, max_drift) = (options.window.unwrap_or(WINDOW), options.max_drift.unwrap_or(MAX_DRIFT));

@@ -15,7 +15,7 @@ const LONGEST_SCOPE: usize = 64;
 #[derive(Clone, Debug)]
 pub(crate) struct Calendar {
     pub template: Template,
-    zone: TimeZone,
+    pub zone: TimeZone,
 }
 
 impl Calendar {

@@ -26,6 +26,13 @@ impl FromStr for Layout {
         if let Some(preset) = presets::named(text) {
             return Ok(preset.layout.clone());
         }
+        if text.strip_prefix("pool:").is_some_and(|name| !name.contains(',')) {
+            return Err(Error::argument(format!(
+                "{} names a pool, and only its store knows its layout",
+                quoted(text)
+            ))
+            .with_help("give the pool's own kind, which its connection or generator can tell"));
+        }
         parse(text).map_err(|error| {
             let error = if error.help().is_some() { error } else { error.with_help(EXAMPLE) };
             error.within(format_args!("the layout {}", quoted(text)))

@@ -20,7 +20,7 @@ pub(crate) mod gregorian;
 mod name;
 mod notes;
 pub(crate) mod parts;
-mod text;
+pub(crate) mod text;
 pub(crate) mod v2;
 pub(crate) mod v7;
 pub(crate) mod versions;

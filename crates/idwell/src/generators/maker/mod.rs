@@ -1,5 +1,6 @@
 //! Making any kind that needs no store, chosen at run time.
 
+pub(crate) mod fakes;
 mod fixed_time;
 mod options;
 mod recipe;

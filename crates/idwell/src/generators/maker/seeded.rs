@@ -129,14 +129,14 @@ impl Iterator for Seeded {
 }
 
 /// An ID's bits apart from its time: those that are the same in the whole run, and the places of the rest.
-#[derive(Clone, Copy, Debug, Default)]
-struct Mould {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Mould {
     fixed: u128,
     free: u128,
 }
 
 impl Mould {
-    fn new(kind: &Resolved<'_>, options: &MakerOptions) -> Self {
+    pub fn new(kind: &Resolved<'_>, options: &MakerOptions) -> Self {
         let field_map = kind.fields();
         let (domain, local_id) = options.local.unwrap_or((Domain::Person, 0));
         let node = options.node.map(|bytes| bytes.iter().fold(0, |node, &byte| node << 8 | u128::from(byte)));
@@ -158,12 +158,12 @@ impl Mould {
     }
 
     /// The highest number that the free places hold.
-    fn room(self) -> u128 {
+    pub fn room(self) -> u128 {
         ones(self.free.count_ones())
     }
 
     /// Deals the low bits of `number` into the free places, which keeps numbers in order.
-    fn fill(self, mut number: u128) -> u128 {
+    pub fn fill(self, mut number: u128) -> u128 {
         let (mut bits, mut free) = (self.fixed, self.free);
         while free != 0 {
             let place = free.trailing_zeros();
@@ -243,21 +243,21 @@ impl Period {
 
 /// SplitMix64. Its output is a one-to-one function of a counter, which is what keeps IDs without a time apart.
 #[derive(Clone, Debug)]
-struct SplitMix(u64);
+pub(super) struct SplitMix(u64);
 
 impl SplitMix {
-    fn new(seed: u64) -> Self {
+    pub fn new(seed: u64) -> Self {
         Self(Self(seed).draw())
     }
 
-    fn draw(&mut self) -> u64 {
+    pub fn draw(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         mixed ^ mixed >> 31
     }
 
-    fn wide(&mut self) -> u128 {
+    pub fn wide(&mut self) -> u128 {
         u128::from(self.draw()) << 64 | u128::from(self.draw())
     }
 
