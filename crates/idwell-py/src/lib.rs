@@ -1,9 +1,12 @@
 //! The native half of the Python package. It converts values and waits; the ID logic is the other crates'.
 
+mod columns;
 mod convert;
 mod errors;
+mod fake;
 mod generators;
 mod pools;
+mod public;
 mod reading;
 mod sys;
 mod uuids;
@@ -25,9 +28,15 @@ mod _native {
     #[pymodule_export]
     use super::after_restore;
     #[pymodule_export]
+    use super::columns::{ColumnReader, Numbers};
+    #[pymodule_export]
+    use super::fake::{Fake, is_faking, set_fake};
+    #[pymodule_export]
     use super::generators::{Call, Generator, Series, close_all};
     #[pymodule_export]
     use super::pools::Connection;
+    #[pymodule_export]
+    use super::public::{SameShape, Secrets, Tokens};
     #[pymodule_export]
     use super::reading::{Layout, bounds, inspect};
     #[pymodule_export]

@@ -1,8 +1,10 @@
 //! Stores. `_pools.py` wraps them with what is easier said in Python.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 use std::time::Duration;
 
+use idwell::Kind;
 use idwell_pool::{
     AdvanceOptions, AlterOptions, AssignOptions, MoveOptions, OpenOptions, PoolCheck, PoolOptions,
 };
@@ -11,22 +13,29 @@ use pyo3::types::PyDict;
 
 use crate::convert::{Object, datetime, duration, unsigned};
 use crate::errors::{bad_argument, raise};
-use crate::generators::{Generator, Series};
+use crate::fake::{self, is_faking};
+use crate::generators::{Generator, Series, Source};
 use crate::waiting::blocking;
 
 #[pyclass(module = "idwell._native", frozen)]
 #[derive(Debug)]
-pub struct Connection(idwell_pool::Connection);
+pub struct Connection(Option<idwell_pool::Connection>);
 
 #[pymethods]
 impl Connection {
     #[new]
     fn new(url: &str) -> PyResult<Self> {
-        idwell_pool::connect(url).map(Self).map_err(raise)
+        idwell_pool::connect(url).map(|store| Self(Some(store))).map_err(raise)
+    }
+
+    /// One that names no store, so that it reaches none if the fake ends during a call.
+    #[staticmethod]
+    fn for_fake() -> Self {
+        Self(None)
     }
 
     fn __str__(&self) -> String {
-        self.0.to_string()
+        self.0.as_ref().map_or_else(|| "fake".into(), ToString::to_string)
     }
 
     /// Whether the pool is new, and what an operator should hear of.
@@ -51,7 +60,11 @@ impl Connection {
                 other => return Err(bad_argument(format!("there is no setting {other}"))),
             };
         }
-        let (store, kind) = (self.0.clone(), kind.parse().map_err(raise)?);
+        let kind = kind.parse().map_err(raise)?;
+        if is_faking() {
+            return Ok((fake::with(|fake, now| fake.create(&name, &kind, &options, now))?, Vec::new()));
+        }
+        let store = self.real()?;
         noting(py, move |note| store.create_noting(&name, &kind, &options, note))
     }
 
@@ -73,12 +86,12 @@ impl Connection {
                 other => return Err(bad_argument(format!("there is no setting {other}"))),
             };
         }
-        let store = self.0.clone();
+        let store = self.real()?;
         noting(py, move |note| store.alter_noting(&name, &options, note))
     }
 
     fn retire(&self, py: Python<'_>, name: String) -> PyResult<bool> {
-        let store = self.0.clone();
+        let store = self.real()?;
         blocking(py, move || store.retire(&name))
     }
 
@@ -89,8 +102,7 @@ impl Connection {
         to: &Self,
         independent: bool,
     ) -> PyResult<(bool, Vec<String>)> {
-        let (store, to, options) =
-            (self.0.clone(), to.0.clone(), MoveOptions::new().independent(independent));
+        let (store, to, options) = (self.real()?, to.real()?, MoveOptions::new().independent(independent));
         noting(py, move |note| store.move_noting(&name, &to, &options, note))
     }
 
@@ -106,7 +118,7 @@ impl Connection {
             .into_iter()
             .fold(AssignOptions::new(), |options, (name, value)| options.field(name, value));
         let node = node.map(|node| unsigned(node, "a node", 63)).transpose()?;
-        let (store, options) = (self.0.clone(), node.into_iter().fold(options, AssignOptions::node));
+        let (store, options) = (self.real()?, node.into_iter().fold(options, AssignOptions::node));
         let given = blocking(py, move || store.assign(&name, &label, &options))?;
         // A datetime has no nanoseconds, and the start must not come earlier for that.
         let start = datetime(py, given.start.plus(Duration::from_nanos(999)))?;
@@ -114,7 +126,7 @@ impl Connection {
     }
 
     fn unassign(&self, py: Python<'_>, name: String, label: String) -> PyResult<bool> {
-        let store = self.0.clone();
+        let store = self.real()?;
         blocking(py, move || store.unassign(&name, &label))
     }
 
@@ -126,7 +138,7 @@ impl Connection {
         past: Option<&Object>,
         skip: Option<&Object>,
     ) -> PyResult<String> {
-        let (store, options) = (self.0.clone(), how_far(past, skip)?);
+        let (store, options) = (self.real()?, how_far(past, skip)?);
         blocking(py, move || store.advance_with(&name, &options)).map(|advanced| advanced.to_string())
     }
 
@@ -137,7 +149,7 @@ impl Connection {
         past: Option<&Object>,
         skip: Option<&Object>,
     ) -> PyResult<(Vec<String>, Vec<PyErr>)> {
-        let (store, options) = (self.0.clone(), how_far(past, skip)?);
+        let (store, options) = (self.real()?, how_far(past, skip)?);
         let (mut done, mut errors) = (Vec::new(), Vec::new());
         for outcome in blocking(py, move || store.advance_all(&options))? {
             match outcome {
@@ -149,13 +161,30 @@ impl Connection {
     }
 
     fn check<'py>(&self, py: Python<'py>, name: String) -> PyResult<Verdict<'py>> {
-        let store = self.0.clone();
+        if is_faking() {
+            return Ok((Some(name), None, None, None));
+        }
+        let store = self.real()?;
         verdict(py, blocking(py, move || store.check(&name))?)
     }
 
     fn check_all<'py>(&self, py: Python<'py>) -> PyResult<Vec<Verdict<'py>>> {
-        let store = self.0.clone();
+        if is_faking() {
+            let names = fake::with(|fake, _| Ok(fake.names()))?;
+            return Ok(names.into_iter().map(|name| (Some(name), None, None, None)).collect());
+        }
+        let store = self.real()?;
         blocking(py, move || store.check_all())?.into_iter().map(|check| verdict(py, check)).collect()
+    }
+
+    /// What `name` issues. It leases nothing.
+    fn kind(&self, py: Python<'_>, name: &str) -> PyResult<String> {
+        let source = self.meaning_of(name)?;
+        if is_faking() {
+            return fake::with(|fake, _| Ok(fake.kind(&source, &OpenOptions::new())?.to_string()));
+        }
+        let store = self.real()?;
+        blocking(py, move || Ok(store.resolve(&source)?.to_string()))
     }
 
     fn open(
@@ -164,19 +193,55 @@ impl Connection {
         name: String,
         fields: &Bound<'_, PyDict>,
         settings: &Bound<'_, PyDict>,
+        is_lazy: bool,
     ) -> PyResult<Generator> {
         let options = pins(fields)?
             .into_iter()
             .fold(opening(settings)?, |options, (name, value)| options.field(name, value));
-        let store = self.0.clone();
-        blocking(py, move || store.open_bare(&name, &options)).map(Generator)
+        let source = source(self.meaning_of(&name)?, &options, is_lazy);
+        if is_faking() {
+            fake::with(|fake, _| fake.kind(&source.kind, &options))?;
+            return Ok(Generator { real: None, source });
+        }
+        let store = self.real()?;
+        Ok(Generator { real: Some(blocking(py, move || store.open_bare(&name, &options))?), source })
     }
 
-    fn open_series(&self, py: Python<'_>, name: String, settings: &Bound<'_, PyDict>) -> PyResult<Series> {
-        let (store, options) = (self.0.clone(), opening(settings)?);
-        blocking(py, move || store.open_series(name.strip_prefix("pool:").unwrap_or(&name), &options))
-            .map(Series)
+    fn open_series(
+        &self,
+        py: Python<'_>,
+        name: &str,
+        settings: &Bound<'_, PyDict>,
+        is_lazy: bool,
+    ) -> PyResult<Series> {
+        let (name, options) = (name.strip_prefix("pool:").unwrap_or(name).to_owned(), opening(settings)?);
+        let source = source(Kind::Pool(name.clone()), &options, is_lazy);
+        if is_faking() {
+            return options.check().map(|()| Series { real: None, source }).map_err(raise);
+        }
+        let store = self.real()?;
+        Ok(Series { real: Some(blocking(py, move || store.open_series(&name, &options))?), source })
     }
+}
+
+impl Connection {
+    /// For a call that a fake cannot imitate. A test that believes it has no store must not change a real one.
+    fn real(&self) -> PyResult<idwell_pool::Connection> {
+        if is_faking() {
+            return Err(bad_argument(
+                "inside idwell.testing.fake a store can only create, open and check pools; make this call outside it",
+            ));
+        }
+        self.0.clone().ok_or_else(|| bad_argument("idwell.testing.fake ended during this call"))
+    }
+
+    fn meaning_of(&self, name: &str) -> PyResult<Kind> {
+        idwell_pool::Connection::meaning_in(self.0.as_ref(), name).map_err(raise)
+    }
+}
+
+fn source(kind: Kind, options: &OpenOptions, is_lazy: bool) -> Arc<Source> {
+    Arc::new(Source { kind, options: options.clone(), tells_fake: !is_lazy, is_closed: false.into() })
 }
 
 /// Runs a change on the store. Returns its outcome, and its notes.

@@ -9,11 +9,32 @@ use crate::convert::{self, Object};
 use crate::errors::raise;
 
 /// A kind's name, or a `Layout`.
-fn kind_of(kind: &Object) -> PyResult<Kind> {
+pub fn kind_of(kind: &Object) -> PyResult<Kind> {
     match kind.cast::<Layout>() {
         Ok(layout) => Ok(layout.get().0.clone().into()),
         Err(_) => kind.extract::<&str>()?.parse().map_err(raise),
     }
+}
+
+/// Says how Python finds the layout, if `text` names a pool.
+pub fn with_pool_help(error: idwell::Error, text: &str) -> PyErr {
+    raise(match text.parse() {
+        Ok(Kind::Pool(name)) => {
+            error.with_help(format!("ask the store for it: give idwell.pool({name:?}).kind in its place"))
+        }
+        _ => error,
+    })
+}
+
+fn refuse_column(id: &Object) -> PyResult<()> {
+    let is_scalar = id.is_instance_of::<PyString>() || id.is_instance_of::<pyo3::types::PyBytes>();
+    if is_scalar || !id.hasattr("__iter__")? || id.len().is_err() {
+        return Ok(());
+    }
+    Err(pyo3::exceptions::PyTypeError::new_err(format!(
+        "expected one ID, not {}; read a column with idwell.times(column, kind) or idwell.fields(column, kind)",
+        id.get_type()
+    )))
 }
 
 fn to_python<'py>(py: Python<'py>, reading: &Reading) -> PyResult<Object<'py>> {
@@ -64,8 +85,11 @@ pub fn inspect<'py>(
             Err(_) => convert::time(near)?,
         });
     }
-    let readings = read(&inspector, id)?
-        .or_else(|error| if kind.is_none() { Ok(Vec::new()) } else { Err(raise(error)) })?;
+    let readings = match read(&inspector, id)? {
+        Ok(readings) => readings,
+        Err(_) if kind.is_none() => Vec::new(),
+        Err(error) => return refuse_column(id).and_then(|()| Err(raise(error))),
+    };
     readings.iter().map(|reading| to_python(id.py(), reading)).collect()
 }
 
@@ -106,7 +130,7 @@ pub struct Layout(idwell::Layout);
 impl Layout {
     #[new]
     fn new(text: &str) -> PyResult<Self> {
-        text.parse().map(Self).map_err(raise)
+        text.parse().map(Self).map_err(|error| with_pool_help(error, text))
     }
 
     fn __str__(&self) -> String {
@@ -147,6 +171,7 @@ impl Layout {
 
     /// The time and fields of an ID.
     fn decode<'py>(&self, id: &Object<'py>) -> PyResult<Object<'py>> {
+        refuse_column(id)?;
         let readings = read(&Inspector::new().kind(self.0.clone().into()), id)?.map_err(raise)?;
         // An inspector gives a serial number no time, but this splits the bits of any number.
         match readings[0].id() {

@@ -6,12 +6,16 @@ use pyo3::prelude::*;
 
 use crate::convert::{self, Object, unsigned};
 use crate::errors::{bad_argument, raise};
+use crate::fake::{self, is_faking};
 use crate::sys::new_uuid;
 
 fn make(kind: Kind, mut options: MakerOptions, node: Option<&Object>, at: Option<&Object>) -> PyResult<Id> {
     if let Some(node) = node {
         let [_, _, bytes @ ..] = unsigned(node, "node", 48)?.to_be_bytes();
         options = options.node(bytes);
+    }
+    if is_faking() {
+        return fake::id(&kind, options, at);
     }
     if let Some(at) = at {
         options = options.at(convert::time(at)?);
@@ -80,6 +84,9 @@ pub fn uuid3<'py>(py: Python<'py>, namespace: &Object, name: &Object) -> PyResul
 /// A random UUID.
 #[pyfunction]
 pub fn uuid4(py: Python<'_>) -> PyResult<Object<'_>> {
+    if is_faking() {
+        return convert::id(py, fake::id(&Kind::Uuid4, MakerOptions::new(), None)?);
+    }
     new_uuid(py, uuid::v4())
 }
 
@@ -107,6 +114,9 @@ pub fn uuid6<'py>(
 #[pyfunction]
 #[pyo3(signature = (*, at=None))]
 pub fn uuid7<'py>(py: Python<'py>, at: Option<&Object>) -> PyResult<Object<'py>> {
+    if is_faking() {
+        return convert::id(py, fake::id(&Kind::Uuid7, MakerOptions::new(), at)?);
+    }
     new_uuid(py, convert::now_or_at(at, checked_v7, uuid::v7_at)?)
 }
 
@@ -119,5 +129,9 @@ pub fn uuid8<'py>(
     b: Option<&Object>,
     c: Option<&Object>,
 ) -> PyResult<Object<'py>> {
-    new_uuid(py, v8_from_parts([low_bits(a)?, low_bits(b)?, low_bits(c)?]))
+    let parts = [low_bits(a)?, low_bits(b)?, low_bits(c)?];
+    new_uuid(
+        py,
+        if is_faking() { fake::with(|fake, _| Ok(fake.ids.v8(parts)))? } else { v8_from_parts(parts) },
+    )
 }

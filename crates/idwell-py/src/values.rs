@@ -1,10 +1,12 @@
 //! The IDs that Python has no type for.
 
+use idwell::{Kind, MakerOptions};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
 use crate::convert::{self, Object};
 use crate::errors::raise;
+use crate::fake::{self, is_faking};
 use crate::sys::new_uuid;
 
 /// A class that prints, compares, hashes and pickles as its ID does.
@@ -71,6 +73,9 @@ macro_rules! binary {
         #[pyfunction]
         #[pyo3(signature = (*, at=None))]
         pub fn $function(at: Option<&Object>) -> PyResult<$class> {
+            if is_faking() {
+                return fake::value(&Kind::$class, MakerOptions::new(), at).map($class);
+            }
             convert::now_or_at(at, idwell::$class::generate_checked, idwell::$class::generate_at).map($class)
         }
     };
@@ -136,12 +141,18 @@ value! {
 #[pyfunction]
 #[pyo3(signature = (prefix="", *, at=None))]
 pub fn typeid(prefix: &str, at: Option<&Object>) -> PyResult<TypeId> {
+    if is_faking() {
+        return fake::value(&Kind::TypeId, MakerOptions::new().prefix(prefix), at).map(TypeId);
+    }
     let then = |time| idwell::TypeId::new(prefix, idwell::uuid::v7_at(time)?);
     convert::now_or_at(at, || idwell::TypeId::generate(prefix), then).map(TypeId)
 }
 
 /// A new NanoID: 21 random characters.
 #[pyfunction]
-pub fn nanoid() -> String {
-    idwell::NanoId::generate().to_string()
+pub fn nanoid() -> PyResult<String> {
+    if is_faking() {
+        return fake::value(&Kind::NanoId, MakerOptions::new(), None);
+    }
+    Ok(idwell::NanoId::generate().to_string())
 }

@@ -10,16 +10,21 @@ from pathlib import Path
 import pytest
 
 import idwell
+from idwell import _shared
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+def home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[None]:
     """None of the user's own settings or stores are reached."""
     for name in [name for name in os.environ if name.startswith(("PG", "XDG_", "IDWELL_", "GUNICORN_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("IDWELL_STORE", "local")
     monkeypatch.chdir(tmp_path)
+    yield
+    # A lazy pool stays open for the process, and the next test has another store.
+    for shared in _shared._all.values():
+        shared.close()
 
 
 @pytest.fixture

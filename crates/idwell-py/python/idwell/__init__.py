@@ -1,6 +1,9 @@
 """Unique IDs that do not repeat across threads, forks and clock steps."""
 
+from idwell import public as public
+from idwell import testing as testing
 from idwell._check import PoolCheck
+from idwell._columns import fields, times
 from idwell._errors import (
     Busy,
     ClockError,
@@ -15,6 +18,7 @@ from idwell._errors import (
     Unavailable,
 )
 from idwell._generators import Generator, Series
+from idwell._lazy import Pool, SeriesPool, pool, series
 from idwell._native import VERSION as _VERSION
 from idwell._native import (
     Ksuid,
@@ -61,9 +65,11 @@ __all__ = [
     "Layout",
     "NotFound",
     "ObjectId",
+    "Pool",
     "PoolCheck",
     "Reading",
     "Series",
+    "SeriesPool",
     "StoreError",
     "TypeId",
     "Ulid",
@@ -72,10 +78,14 @@ __all__ = [
     "after_restore",
     "bounds",
     "connect",
+    "fields",
     "inspect",
     "ksuid",
     "nanoid",
     "objectid",
+    "pool",
+    "series",
+    "times",
     "typeid",
     "ulid",
     "uuid1",

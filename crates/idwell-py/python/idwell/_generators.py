@@ -72,7 +72,10 @@ class Generator(_Issuer):
     """
 
     def __repr__(self) -> str:
-        return f"<idwell.Generator of {self.kind}>"
+        try:
+            return f"<idwell.Generator of {self.kind}>"
+        except Error:
+            return "<idwell.Generator>"
 
     def __enter__(self) -> "Generator":
         return self

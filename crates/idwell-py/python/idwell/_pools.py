@@ -160,8 +160,8 @@ class Connection:
         guesses, such as "twitter"; write "pool:NAME" for a pool named like one. Any other name means a pool.
         """
         settings = {"wait": wait, "spread": spread, "slots": slots, "block": block}
-        return Generator(self._native.open(str(name), dict(fields or {}), settings))
+        return Generator(self._native.open(str(name), dict(fields or {}), settings, is_lazy=False))
 
     def open_series(self, name: str, *, wait: float | timedelta | None = None, block: int | None = None) -> Series:
         """The series `name`: a ticket pool with a template. Unless `block` is above 1, each call goes to the store."""
-        return Series(self._native.open_series(name, {"wait": wait, "block": block}))
+        return Series(self._native.open_series(name, {"wait": wait, "block": block}, is_lazy=False))

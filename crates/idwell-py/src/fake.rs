@@ -1,0 +1,83 @@
+//! The switch behind `idwell.testing.fake`. While it is off, a call pays for one atomic load.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use idwell::{Id, Kind, MakerOptions, Timestamp};
+use idwell_pool::FakeStore;
+use pyo3::prelude::*;
+
+use crate::convert::{self, Object};
+use crate::errors::{bad_argument, raise};
+
+static IS_ON: AtomicBool = AtomicBool::new(false);
+static CURRENT: Mutex<Option<Arc<State>>> = Mutex::new(None);
+
+#[derive(Debug)]
+struct State {
+    store: Mutex<FakeStore>,
+    /// Gives the nanoseconds since 1970.
+    clock: Py<PyAny>,
+}
+
+/// No Python code runs under these locks, so no thread holds one when another forks.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The IDs and pools of one `with` block.
+#[pyclass(module = "idwell._native", frozen)]
+#[derive(Debug)]
+pub struct Fake(Arc<State>);
+
+#[pymethods]
+impl Fake {
+    #[new]
+    fn new(seed: &Object, clock: Py<PyAny>) -> PyResult<Self> {
+        let store = Mutex::new(FakeStore::new(convert::unsigned(seed, "seed", 64)?));
+        Ok(Self(Arc::new(State { store, clock })))
+    }
+}
+
+/// Makes all IDs come from `fake`, or with None, makes them real.
+#[pyfunction]
+pub fn set_fake(fake: Option<&Fake>) {
+    let _former = std::mem::replace(&mut *lock(&CURRENT), fake.map(|fake| fake.0.clone()));
+    IS_ON.store(fake.is_some(), Ordering::Relaxed);
+}
+
+/// Whether a fake is on.
+#[pyfunction]
+#[inline(always)]
+pub fn is_faking() -> bool {
+    IS_ON.load(Ordering::Relaxed)
+}
+
+/// Runs `work` on the fake, with the time that its clock tells.
+#[cold]
+pub fn with<T>(work: impl FnOnce(&mut FakeStore, Timestamp) -> idwell::Result<T>) -> PyResult<T> {
+    let current = lock(&CURRENT).clone();
+    let fake = current.ok_or_else(|| bad_argument("idwell.testing.fake ended during this call"))?;
+    let now = Python::attach(|py| crate::sys::call(fake.clock.bind(py), ())?.extract::<i128>())?;
+    let outcome = work(&mut lock(&fake.store), Timestamp::from_unix_ns(now));
+    outcome.map_err(raise)
+}
+
+/// The fake's next ID of `kind`, for `at` if that is given.
+#[cold]
+pub fn id(kind: &Kind, mut options: MakerOptions, at: Option<&Object>) -> PyResult<Id> {
+    if let Some(at) = at {
+        options = options.at(convert::time(at)?);
+    }
+    with(|fake, now| fake.ids.next(kind, &options, now))
+}
+
+/// As [`id`], in the Rust type of its kind.
+#[cold]
+pub fn value<T: std::str::FromStr<Err: std::fmt::Display>>(
+    kind: &Kind,
+    options: MakerOptions,
+    at: Option<&Object>,
+) -> PyResult<T> {
+    id(kind, options, at)?.to_string().parse().map_err(|error: T::Err| bad_argument(error.to_string()))
+}
