@@ -15,6 +15,7 @@ mod man;
 mod other_systems;
 mod pools;
 mod processes;
+mod public;
 mod range;
 mod range_sql;
 mod recovery;
