@@ -7,14 +7,16 @@ use idwell::public::{SameShape, Secrets, Tokens};
 use idwell_bench::{Round, ns_each, race};
 use sqids::Sqids;
 
-use crate::{ROUNDS, compare, comparison};
+use crate::{compare, comparison};
 
-const SAMPLES: u64 = 512;
+/// Many short rounds, so that most end before the scheduler steps in.
+const ROUNDS: usize = 501;
+const SAMPLES: u64 = 32;
 
 /// A round that puts each of `inputs` through `work`.
 fn over<'a, I, T>(inputs: &'a [I], work: impl Fn(&I) -> T + 'a) -> Round<'a> {
     Box::new(move || {
-        ns_each(4, || black_box(inputs).iter().for_each(|input| _ = black_box(work(input))))
+        ns_each(1, || black_box(inputs).iter().for_each(|input| _ = black_box(work(input))))
             / inputs.len() as f64
     })
 }
