@@ -28,7 +28,7 @@ def test_an_example_runs_and_its_claims_hold(python: Callable[..., str], source:
 def test_the_stubs_match_the_module() -> None:
     assert Path(idwell.__file__).with_name("py.typed").exists()
     done = subprocess.run(
-        [sys.executable, "-m", "mypy.stubtest", "idwell"], capture_output=True, text=True, check=False
+        [sys.executable, "-m", "mypy.stubtest", "idwell._native"], capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stdout + done.stderr
 

@@ -170,10 +170,10 @@ impl Picker {
     /// If `text` is no ID of the kind.
     #[inline]
     pub fn text(&self, text: &[u8]) -> Result<Option<i64>> {
-        if self.kind.format.is_uuid() {
-            if let Some(number) = text::decode(text).and_then(|id| self.uuid(id)) {
-                return Ok(Some(number));
-            }
+        if self.kind.format.is_uuid()
+            && let Some(number) = text::decode(text).and_then(|id| self.uuid(id))
+        {
+            return Ok(Some(number));
         }
         self.other_text(text)
     }
