@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use idwell::internal::words::printable;
+use idwell::public::Secrets;
 use idwell::{Error, ErrorKind};
 
 use crate::stray_url;
@@ -82,7 +83,12 @@ pub fn report_usage(error: &clap::Error) -> ExitCode {
     // clap echoes arguments as they are, but a misplaced URL may hold a password, and any text an escape sequence.
     let is_unsafe =
         |argument: &&String| stray_url::find(argument).is_some() || argument.contains(char::is_control);
-    if !error.use_stderr() || !arguments.iter().any(|argument| is_unsafe(&argument)) {
+    let handles_secrets =
+        arguments.get(1).is_some_and(|name| matches!(&**name, "secret" | "hide" | "reveal"));
+    if handles_secrets && error.use_stderr() && Secrets::may_be_in(&error.to_string()) {
+        let error = Error::argument("a text that looks like a secret stands where something else belongs");
+        complain(&error.with_help("keep it in a file, and name that with --secret-file"));
+    } else if !error.use_stderr() || !arguments.iter().any(|argument| is_unsafe(&argument)) {
         error.print().ok();
     } else {
         let mut text = error.render().to_string();

@@ -185,11 +185,9 @@ fn after_a_rotation_the_new_secret_hides_and_both_reveal() {
 }
 
 #[test]
-fn the_same_shape_is_not_revealed_under_several_secrets() {
-    let both = shape(&format!("{NEW}\n{OLD}"), "ord", "ticket").unwrap();
-    let public = both.hide(7).unwrap();
-    assert_has(&refusal(both.reveal(public), ErrorKind::InvalidArgument), "several secrets");
-    assert_eq!(shape(NEW, "ord", "ticket").unwrap().reveal(public).unwrap(), Id::Integer(7));
+fn the_same_shape_takes_only_one_secret() {
+    let both = shape(&format!("{NEW}\n{OLD}"), "ord", "ticket");
+    assert_has(&refusal(both, ErrorKind::InvalidArgument), "several secrets");
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! `idwell secret`, `hide` and `reveal`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use idwell::Kind;
 use idwell::public::{SameShape, Secrets, Tokens};
+use idwell::{Error, Kind};
 
 use crate::failure::Result;
 use crate::store::StoreFlags;
@@ -11,8 +11,8 @@ use crate::{args, lines, output};
 
 pub const SECRET_EXAMPLES: &str = "\
 Examples:
-  (umask 077; idwell secret > secret.txt)
-  (umask 077; idwell secret | cat - secret.txt > rotated.txt)    the first line hides, and any reveals";
+  (umask 077; set -C; idwell secret > secret.txt)
+  idwell secret >> secret.txt      to rotate; once every machine has the new line, move it to the top";
 
 pub const HIDE_EXAMPLES: &str = "\
 Examples:
@@ -67,9 +67,6 @@ impl Args {
 
     pub fn reveal(self) -> Result {
         let form = self.form()?;
-        if let Form::SameShape(shape) = &form {
-            shape.check_can_reveal()?;
-        }
         lines::rewrite_ids(&self.ids, |text, out| {
             let id = match &form {
                 Form::Tokens(tokens) => {
@@ -82,6 +79,15 @@ impl Args {
     }
 
     fn form(&self) -> idwell::Result<Form> {
+        // An empty line is an empty cell, but an empty argument is a variable that was not set.
+        if self.ids.iter().any(|id| id.trim().is_empty()) {
+            return Err(Error::id("one of the IDs is empty"));
+        }
+        let reads_input = self.ids.is_empty() || self.ids == ["-"];
+        if reads_input && self.secret_file == Path::new("/dev/stdin") {
+            return Err(Error::argument("the secrets and the IDs cannot both come from standard input")
+                .with_help("give the IDs as arguments"));
+        }
         let secrets = Secrets::read(&self.secret_file)?;
         let tokens = || Tokens::new(&secrets, &self.prefix);
         match self.kind.as_ref().map(|kind| self.store.resolve(kind)).transpose()? {

@@ -43,7 +43,9 @@ fn a_new_secret_on_top_hides_and_old_tokens_still_reveal() {
     let new = home.run(&format!("hide 7 {FLAGS}")).stdout;
     assert_ne!(new, old);
     assert_eq!(home.feed(&format!("reveal {FLAGS}"), format!("{old}{new}")).lines(), ["7", "7"]);
-    home.run(&format!("reveal 7 {FLAGS} --same-shape --as ticket")).assert_refused(2, "several secrets");
+    for verb in ["hide", "reveal"] {
+        home.run(&format!("{verb} 7 {FLAGS} --same-shape --as ticket")).assert_refused(2, "several secrets");
+    }
 
     fs::write(home.path("secret"), secret.stdout).unwrap();
     let outcome = home.feed(&format!("reveal {FLAGS}"), format!("{old}{new}"));
@@ -113,4 +115,32 @@ fn a_call_that_no_id_could_satisfy_is_refused() {
     home.run(&format!("hide {FLAGS} --same-shape --as v4")).assert_refused(2, "same shape");
     home.run(&format!("hide {FLAGS} --as ksuid")).assert_refused(2, "no token");
     home.run("reveal --secret-file secret --prefix ord_").assert_refused(2, "leave out the last _");
+}
+
+#[test]
+fn a_wrapper_says_what_digits_are_and_bare_ones_past_an_integers_length_are_refused() {
+    let (home, seven) = (home(), |width: usize| format!("{:0width$}", 7));
+    let lines = [format!("UUID(\"{}\")", seven(32)), seven(32), "ObjectId(\"123\")".into(), seven(20)];
+    let hidden = home.feed(&format!("hide {FLAGS}"), lines.join("\n"));
+    let revealed = home.feed(&format!("reveal {FLAGS}"), &hidden.stdout).stdout;
+    assert_eq!((hidden.status, &*revealed), (Some(1), "00000000-0000-0000-0000-000000000007\n\n\n7\n"));
+}
+
+#[test]
+fn a_misplaced_secret_is_not_shown() {
+    let (home, split) = (home(), format!("{} {}", &SECRET[..32], &SECRET[32..]));
+    for outcome in [
+        home.run(&format!("hide 7 {FLAGS} --as {SECRET}")),
+        home.run(&format!("secret {SECRET}")),
+        home.feed(&format!("hide {FLAGS}"), split),
+    ] {
+        assert!(outcome.stderr.contains("looks like a secret") && !outcome.stderr.contains(&SECRET[..8]));
+    }
+}
+
+#[test]
+fn a_call_that_would_pass_with_nothing_done_is_refused() {
+    let home = home();
+    finish(home.command(&format!("reveal {FLAGS}")).arg("")).assert_refused(1, "empty");
+    home.run("hide --secret-file /dev/stdin --prefix ord").assert_refused(2, "standard input");
 }

@@ -69,9 +69,9 @@ fn parse_as(kind: &Kind, text: &str) -> Result<Id> {
 
 /// A secret that was put in an ID's place must not come back in a message.
 fn refuse_secret(text: &str) -> Result<()> {
-    if secrets::may_hold_one(text) { Err(Error::id(format!("{} is not an ID", echo(text)))) } else { Ok(()) }
+    if Secrets::may_be_in(text) { Err(Error::id(format!("{} is not an ID", echo(text)))) } else { Ok(()) }
 }
 
 fn echo(text: &str) -> String {
-    if secrets::may_hold_one(text) { "a text that looks like a secret".into() } else { quoted(text) }
+    if Secrets::may_be_in(text) { "a text that looks like a secret".into() } else { quoted(text) }
 }

@@ -26,7 +26,8 @@ type Secret = [u8; BYTES];
 /// One or more secrets. The first hides, and any reveals a token.
 ///
 /// As text, each is a line of 64 hex digits, as `idwell secret` or `openssl rand -hex 32` prints. Blank lines, and those
-/// that begin with `#`, are passed over. To rotate, put a new secret on the first line and keep the old ones below it.
+/// that begin with `#`, are passed over. To rotate, add a new secret as the last line on every machine, and only
+/// then move it to the first.
 ///
 /// They are wiped when this is dropped, and neither `Debug` nor an error shows them.
 #[derive(Clone)]
@@ -50,7 +51,7 @@ impl Secrets {
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let name = path.to_string_lossy();
-        let name = if may_hold_one(&name) {
+        let name = if Self::may_be_in(&name) {
             "the file, whose name looks like a secret,".into()
         } else {
             printable(&name)
@@ -101,10 +102,10 @@ impl Secrets {
             secrets.push([0; BYTES]);
             let secret = secrets.last_mut().expect("one was just added");
             if let Err(why) = decode(line, secret) {
-                return Err(fault(format!(
-                    "line {number} is not a secret of {} hex digits: {why}",
-                    2 * BYTES
-                )));
+                let message = format!("line {number} is not a secret of {} hex digits: {why}", 2 * BYTES);
+                return Err(Error::argument(message).with_help(
+                    "keep only the digits on the line; for a new file, make a secret with: idwell secret",
+                ));
             }
             if is_weak(secret) {
                 return Err(fault(format!(
@@ -113,6 +114,15 @@ impl Secrets {
             }
         }
         if secrets.is_empty() { Err(fault("there is no secret".into())) } else { Ok(Self(secrets)) }
+    }
+
+    /// Whether `text` has more hex digits in a row than any ID, spaces apart, so that no message should show it.
+    #[doc(hidden)]
+    pub fn may_be_in(text: &str) -> bool {
+        const MOST_IN_AN_ID: usize = 40;
+        let is_long = |run: &str| run.bytes().filter(u8::is_ascii_hexdigit).count() > MOST_IN_AN_ID;
+        text.len() > MOST_IN_AN_ID
+            && text.split(|c: char| !c.is_ascii_hexdigit() && !c.is_whitespace()).any(is_long)
     }
 
     /// Each secret's cipher for one form and prefix.
@@ -139,13 +149,6 @@ impl fmt::Debug for Secrets {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Secrets({} hidden)", self.0.len())
     }
-}
-
-/// Whether `text` has more hex digits in a row than any ID.
-pub(super) fn may_hold_one(text: &str) -> bool {
-    const MOST_IN_AN_ID: usize = 40;
-    text.len() > MOST_IN_AN_ID
-        && text.split(|c: char| !c.is_ascii_hexdigit()).any(|run| run.len() > MOST_IN_AN_ID)
 }
 
 fn decode(line: &[u8], secret: &mut Secret) -> Result<(), &'static str> {

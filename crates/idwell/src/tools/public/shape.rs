@@ -35,7 +35,6 @@ const FREE_BITS: u32 = 122;
 #[derive(Clone)]
 pub struct SameShape {
     cipher: Cipher,
-    has_other_secrets: bool,
     kind: Kind,
     /// What a public ID looks like.
     public: Kind,
@@ -50,6 +49,7 @@ impl SameShape {
     ///
     /// # Errors
     /// For a bad [prefix](super::Tokens::new), a pool, a kind that is not listed above, or a layout of under 20 bits.
+    /// Also for several secrets, since nothing would tell which made a public ID.
     pub fn new(secrets: &Secrets, prefix: &str, kind: &Kind) -> Result<Self> {
         check_prefix(prefix)?;
         kind.resolve()?;
@@ -65,7 +65,7 @@ impl SameShape {
             Kind::Ulid => (128, None),
             _ => {
                 return Err(Error::argument(format!("{kind} has no public ID of the same shape")).with_help(
-                    "name one of uuid1, uuid6, uuid7, uuid8, objectid, ulid, ticket, or a layout",
+                    "name one of uuid1, uuid6, uuid7, uuid8, objectid, ulid, ticket, or a layout; for a TSID's integer, snowflake",
                 ));
             }
         };
@@ -75,20 +75,17 @@ impl SameShape {
             ))
             .with_help("use tokens"));
         }
-        let mut ciphers = secrets.ciphers("shape", prefix, 2);
+        let Ok([cipher]) = <[Cipher; 1]>::try_from(secrets.ciphers("shape", prefix, 2)) else {
+            return Err(Error::argument(
+                "there are several secrets, and an ID of the same shape does not show which hid it",
+            )
+            .with_help("give these IDs a file with their one secret"));
+        };
         let public = if version.is_some() { Kind::Uuid4 } else { kind.clone() };
-        let has_other_secrets = ciphers.len() > 1;
-        Ok(Self {
-            cipher: ciphers.swap_remove(0),
-            has_other_secrets,
-            kind: kind.clone(),
-            public,
-            bits,
-            version,
-        })
+        Ok(Self { cipher, kind: kind.clone(), public, bits, version })
     }
 
-    /// The public ID of `id`, under the first secret.
+    /// The public ID of `id`.
     ///
     /// # Errors
     /// [`InvalidId`](crate::ErrorKind::InvalidId) if `id` is not of the kind, or is an integer of 2^63 or more.
@@ -99,23 +96,9 @@ impl SameShape {
     /// The ID that `public` stands for.
     ///
     /// # Errors
-    /// [`InvalidId`](crate::ErrorKind::InvalidId) if it does not have the shape, and
-    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) with several secrets, since nothing tells which made it.
+    /// [`InvalidId`](crate::ErrorKind::InvalidId) if it does not have the shape.
     pub fn reveal(&self, public: impl Into<Id>) -> Result<Id> {
-        self.check_can_reveal()?;
         self.map(public.into(), &self.public, self.version.unwrap_or(0), Cipher::decrypt)
-    }
-
-    /// Fails if no ID can be revealed.
-    #[doc(hidden)]
-    pub fn check_can_reveal(&self) -> Result<()> {
-        if self.has_other_secrets {
-            return Err(Error::argument(
-                "there are several secrets, and an ID of the same shape does not show which hid it",
-            )
-            .with_help("give these IDs a file with their one secret"));
-        }
-        Ok(())
     }
 
     /// Reads the text of an ID to hide.

@@ -10,7 +10,7 @@ use crate::base::text::quoted;
 use crate::formats::common::format::Format;
 use crate::formats::uuid::versions;
 use crate::formats::{integer, objectid, ulid};
-use crate::tools::inspect::unwrap::unwrap;
+use crate::tools::inspect::unwrap::{Label, unwrap};
 use crate::{Error, Id, Kind, Result};
 
 const DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
@@ -131,17 +131,19 @@ impl Tokens {
         self.check_kind(&id).map(|()| id).map_err(|_| refusal("it holds another kind of ID"))
     }
 
-    /// Reads an ID's text: as the only kind if there is one, and otherwise by its length.
+    /// Reads an ID's text: as the only kind if there is one, and otherwise by its wrapper or its length.
     #[doc(hidden)]
     pub fn parse(&self, text: &str) -> Result<Id> {
         refuse_secret(text)?;
-        let bare = unwrap(text).0;
-        let kind = match (&self.kind, bare.len()) {
-            (Some(kind), _) => kind,
-            (None, 24) => &Kind::ObjectId,
-            (None, 26) => &Kind::Ulid,
-            (None, 36) => &Kind::Uuid,
-            (None, _) if integer::is_number(bare) => &Kind::Snowflake,
+        let (bare, label) = unwrap(text);
+        let kind = match (&self.kind, label, bare.len()) {
+            (Some(kind), ..) => kind,
+            (_, Some(Label::Integer | Label::Mention), _) => &Kind::Snowflake,
+            (_, Some(Label::ObjectId), _) | (_, None, 24) => &Kind::ObjectId,
+            (_, Some(Label::Uuid | Label::UuidBytes), _) | (_, None, 36) => &Kind::Uuid,
+            (_, None, 26) => &Kind::Ulid,
+            // Any longer, and it may be a UUID without hyphens, or with a digit too few.
+            (_, None, ..24) if integer::is_number(bare) => &Kind::Snowflake,
             _ => {
                 let message =
                     format!("{} is not an integer, a UUID with hyphens, a ULID or an ObjectId", quoted(text));
@@ -157,8 +159,9 @@ impl Tokens {
 }
 
 fn no_token_for(kind: impl fmt::Display) -> Error {
-    Error::argument(format!("{kind} has no token"))
-        .with_help("hide an integer, a UUID, a ULID or an ObjectId")
+    Error::argument(format!("{kind} has no token")).with_help(
+        "hide an integer, a UUID, a ULID or an ObjectId; for a TSID's integer, the kind is snowflake",
+    )
 }
 
 impl fmt::Debug for Tokens {
