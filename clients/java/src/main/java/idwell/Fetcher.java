@@ -4,6 +4,7 @@ import static idwell.IdwellException.CLOSED;
 import static idwell.IdwellException.EXHAUSTED;
 import static idwell.IdwellException.INTERRUPTED;
 import static idwell.IdwellException.INVALID_ARGUMENT;
+import static idwell.IdwellException.UNREACHABLE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -42,7 +43,8 @@ final class Fetcher {
     }
   }
 
-  private static final long PAUSE_NANOS = MILLISECONDS.toNanos(250);
+  private static final long PAUSE_MILLIS = 250;
+  private static final long PAUSE_NANOS = MILLISECONDS.toNanos(PAUSE_MILLIS);
 
   private final ReentrantLock lock;
   private final Condition answered;
@@ -56,6 +58,9 @@ final class Fetcher {
   private final Thread thread;
   private boolean closed;
   private long answeredAt = System.nanoTime();
+
+  /** What the thread has thrown since it last finished a request, or null. */
+  private volatile Throwable crash;
 
   Fetcher(String route, String pool, Options options, ReentrantLock lock, Job job) {
     String name = pool.startsWith("pool:") ? pool.substring("pool:".length()) : pool;
@@ -146,7 +151,11 @@ final class Fetcher {
 
   /** Says why no reply has come. */
   IdwellException failure() {
-    return servers.error(subject);
+    Throwable thrown = crash;
+    // Its text is left out, since it can quote the request.
+    return thrown == null
+        ? servers.error(subject)
+        : error(UNREACHABLE, "the client's own thread met " + thrown.getClass().getName());
   }
 
   IdwellException error(String code, String text) {
@@ -177,6 +186,34 @@ final class Fetcher {
 
   // The release comes from this thread too, so it cannot overtake a renewal or miss its token.
   private void run() {
+    while (true) {
+      try {
+        fetchUntilClosed();
+        break;
+      } catch (RuntimeException | Error e) {
+        // The heap may be full, so nothing here allocates.
+        crash = e;
+        pauseAfterCrash();
+      }
+    }
+    lock.lock();
+    try {
+      job.release().ifPresent(this::release);
+    } finally {
+      lock.unlock();
+      http.close();
+    }
+  }
+
+  private static void pauseAfterCrash() {
+    try {
+      Thread.sleep(PAUSE_MILLIS);
+    } catch (InterruptedException stray) {
+      // Only closing ends this thread.
+    }
+  }
+
+  private void fetchUntilClosed() {
     lock.lock();
     try {
       while (!closed) {
@@ -188,7 +225,6 @@ final class Fetcher {
           fetch();
         }
       }
-      job.release().ifPresent(this::release);
     } finally {
       lock.unlock();
     }
@@ -214,6 +250,7 @@ final class Fetcher {
     } catch (IdwellException e) {
       failed(Fault.of(e));
     }
+    crash = null;
     answeredAt = System.nanoTime();
     answered.signalAll();
   }

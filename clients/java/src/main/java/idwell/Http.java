@@ -23,12 +23,15 @@ import java.util.concurrent.TimeoutException;
 final class Http {
   private static final int MAX_BODY_BYTES = 64 * 1024;
 
-  private final HttpClient client;
+  private final boolean ownsClient;
   private final String token;
   private final long timeoutNanos;
+  private HttpClient client;
+  private long unanswered;
 
   Http(Options options) {
-    client = options.httpClient != null ? options.httpClient : HttpClient.newHttpClient();
+    ownsClient = options.httpClient == null;
+    client = ownsClient ? HttpClient.newHttpClient() : options.httpClient;
     token = options.token;
     timeoutNanos = options.requestTimeoutNanos;
   }
@@ -38,6 +41,18 @@ final class Http {
   }
 
   Reply send(String method, String url) {
+    // A full heap can kill an HttpClient's thread for good, which looks like servers that hang.
+    // So it is replaced after 2, 4, 8... requests with no reply: seldom, in a long outage.
+    if (ownsClient && unanswered > 1 && Long.bitCount(unanswered) == 1) {
+      client = HttpClient.newHttpClient();
+    }
+    unanswered++;
+    Reply reply = exchange(method, url);
+    unanswered = 0;
+    return reply;
+  }
+
+  private Reply exchange(String method, String url) {
     // HttpRequest.timeout ends with the headers, so the limit is on this future. The one from
     // sendAsync will not do: it completes in the common pool, whose threads may all be in next().
     CompletableFuture<Reply> reply = new CompletableFuture<>();
@@ -55,6 +70,18 @@ final class Http {
       exchange.cancel(true);
       throw describe(e);
     }
+  }
+
+  /** Ends the client's threads and connections. Before Java 21, only collecting it does that. */
+  void close() {
+    if (ownsClient && client instanceof AutoCloseable closeable) {
+      try {
+        closeable.close();
+      } catch (Exception e) {
+        // HttpClient.close declares none.
+      }
+    }
+    client = null;
   }
 
   private HttpRequest request(String method, String url) {

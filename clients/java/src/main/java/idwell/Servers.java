@@ -64,7 +64,7 @@ final class Servers {
     for (int i = 0; i < faults.length; i++) {
       if (faults[i] != null) {
         message.add(urls.get(i) + ": " + faults[i].text());
-        worst = faults[i].kind().compareTo(worst.kind()) > 0 ? faults[i] : worst;
+        worst = faults[i].kind().compareTo(worst.kind()) >= 0 ? faults[i] : worst;
       }
     }
     return new IdwellException(worst.code(), message.toString());

@@ -11,11 +11,13 @@ import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -103,6 +105,74 @@ class FetcherTest {
   }
 
   @Test
+  void closingEndsTheHttpThreadAlthoughTheObjectIsKept() throws InterruptedException {
+    Set<Thread> before = Thread.getAllStackTraces().keySet();
+    Tickets tickets = Tickets.open("invoices", options.build());
+    Thread selector = httpThreadSince(before);
+    tickets.close();
+    while (selector.isAlive()) {
+      System.gc();
+      selector.join(500);
+    }
+    assertEquals("closed", assertThrows(IdwellException.class, tickets::next).code());
+  }
+
+  @Test
+  void anHttpClientThatGetsNoRepliesIsReplaced() {
+    try (Tickets tickets = Tickets.open("invoices", options.blockSize(1).build())) {
+      Set<Thread> before = Thread.getAllStackTraces().keySet();
+      AtomicInteger requests = new AtomicInteger();
+      server.answer =
+          request -> {
+            if (requests.incrementAndGet() <= 2) {
+              throw new IllegalStateException("this drops the connection");
+            }
+            return server.grant(request);
+          };
+      assertTrue(tickets.next() < tickets.next());
+      assertTrue(httpThreadSince(before).isAlive());
+    }
+  }
+
+  @Test
+  void anErrorInItsThreadIsNamedAndRenewalsGoOn() {
+    Thread caller = Thread.currentThread();
+    AtomicReference<Error> error = new AtomicReference<>();
+    InstantSource clock =
+        () -> {
+          Error thrown = error.get();
+          if (thrown != null && Thread.currentThread() != caller) {
+            throw thrown;
+          }
+          return Instant.now();
+        };
+    server.answer = request -> new Answer(200, FakeServer.span(1, 2, 1288834974657L));
+    options.clock(clock.withZone(ZoneOffset.UTC)).maxWait(Duration.ofSeconds(3));
+    try (Snowflakes ids = Snowflakes.open("orders", options.build())) {
+      error.set(new OutOfMemoryError());
+      assertEquals(
+          "pool:orders: the client's own thread met java.lang.OutOfMemoryError",
+          assertThrows(IdwellException.class, ids::next).getMessage());
+      server.answer = server::grant;
+      error.set(null);
+      assertTrue(ids.next() > 0);
+    }
+  }
+
+  @Test
+  void aClockThatThrowsIsTheCause() {
+    InstantSource clock =
+        () -> {
+          throw new IllegalStateException();
+        };
+    options.clock(clock.withZone(ZoneOffset.UTC)).maxWait(Duration.ofSeconds(1));
+    assertEquals(
+        "clock",
+        assertThrows(IdwellException.class, () -> Snowflakes.open("orders", options.build()))
+            .code());
+  }
+
+  @Test
   void aProxysNotFoundIsWaitedOut() {
     AtomicInteger requests = new AtomicInteger();
     server.answer =
@@ -131,5 +201,12 @@ class FetcherTest {
           e.getMessage().matches(".*Bearer \\[token] now=.*&token=\\[token]&.*"), e.getMessage());
       assertNull(e.getCause());
     }
+  }
+
+  private static Thread httpThreadSince(Set<Thread> before) {
+    return Thread.getAllStackTraces().keySet().stream()
+        .filter(t -> !before.contains(t) && t.getName().endsWith("SelectorManager"))
+        .findAny()
+        .orElseThrow();
   }
 }
