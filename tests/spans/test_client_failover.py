@@ -31,7 +31,7 @@ def test_a_client_passes_over_bad_servers_and_stays_with_the_good_one(lab: Lab, 
         return strays == [len(proxy.requests) for proxy in bad]
 
     lab.until("the client stays with one server", renews_with_the_good_one_alone)
-    assert any(proxy.requests for proxy in bad)
+    assert all(proxy.requests for proxy in bad)
     assert not elsewhere.requests
 
 
@@ -56,5 +56,5 @@ def test_a_server_that_starts_to_hang_is_left_although_each_wait_ends_first(lab:
         lab.until("the second server is asked", lambda granted=granted: len(proxies[1].grants) >= granted)
         client.await_ids(20)
         client.stop()
-        client.close_unheard()
+        client.close()
         proxies[0].behaviour = network.relay

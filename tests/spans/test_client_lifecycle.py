@@ -52,7 +52,7 @@ def test_close_wakes_waiting_calls_and_returns_although_the_server_hangs(lab: La
         proxy.behaviour = network.hang
         lab.until("the calls wait", is_stuck)
 
-        client.close_unheard()
+        client.close()
         lab.until("a call fails", lambda: client.failures)
         client.stop()
         assert {failure.code for failure in client.failures} == {"closed"}

@@ -86,4 +86,5 @@ def test_no_reply_makes_a_hot_loop(lab: Lab, language: str) -> None:
     }.items():
         began, asked = time.monotonic(), len(proxy.requests)
         lab.sleep(1)
-        assert len(proxy.requests) - asked <= 120 * (time.monotonic() - began), name
+        # The rules allow 10 a second. A busy machine slows a loop, so the limit is kept close to that.
+        assert len(proxy.requests) - asked <= 20 * (time.monotonic() - began), name

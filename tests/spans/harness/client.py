@@ -108,14 +108,6 @@ class Client:
     def close(self) -> None:
         self._ask("close")
 
-    def close_unheard(self) -> None:
-        """Closes when the release may reach no server. Go's `Close` reports that, and the others do not."""
-        try:
-            self.close()
-        except Failure as failure:
-            if failure.code not in PASSING:
-                raise
-
     def close_while_issuing(self, threads: int, after: int) -> None:
         """Closes after this many IDs, while other threads take IDs flat out. Of theirs, only the last are recorded."""
         self._ask("race", threads, after)

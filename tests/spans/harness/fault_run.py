@@ -148,7 +148,7 @@ class FaultRun:
             self._count(f"{language} {name}")
             if self._over.is_set():
                 break
-        client.close_unheard()
+        client.close()
         client.stop()
 
     def _start_client(self, language: str, urls: list[str]) -> Client:
@@ -163,7 +163,7 @@ class FaultRun:
 
     def _close(self, client: Client, _: random.Random) -> None:
         # Its threads are still issuing.
-        client.close_unheard()
+        client.close()
         client.stop()
         self._open(client)
 
