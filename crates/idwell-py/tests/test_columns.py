@@ -177,6 +177,13 @@ def test_an_error_names_the_row(build: str) -> None:
             idwell.times(FOR_BOTH[build]([*holed(ids)[:290], bad, *ids]), kind)
 
 
+def test_rows_are_counted_through_a_long_column_of_objects() -> None:
+    for bad, error in (("x", idwell.InvalidId), (1e17, TypeError)):
+        with pytest.raises(error, match=r"^row 2804: "):
+            idwell.times(np.array([*INTEGERS * 4, bad], object), "twitter")
+    assert listed(idwell.times(np.array(INTEGERS * 4, object), "twitter")) == expected(INTEGERS, "twitter") * 4
+
+
 @pytest.mark.parametrize(
     "column",
     [

@@ -81,7 +81,7 @@ impl ColumnReader {
     fn read_objects(&mut self, cells: &Bound<'_, PyList>, nulls: Vec<Object>) -> PyResult<()> {
         self.0.iter_mut().try_for_each(|output| output.reserve(cells.len())).map_err(raise)?;
         let uuid_class = crate::sys::uuid_class(cells.py())?;
-        for (row, cell) in cells.iter().enumerate() {
+        for (row, cell) in (self.0.first().map_or(0, Output::rows)..).zip(cells) {
             if let Ok(text) = cell.cast::<PyString>() {
                 self.push(Cell::Text(text.to_string_lossy().as_bytes()))?;
             } else if cell.is_none() || nulls.iter().any(|null| null.is(&cell)) {

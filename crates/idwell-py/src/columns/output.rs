@@ -24,6 +24,10 @@ impl Output {
         Self { field, picker, values: Vec::new(), has_nulls: false }
     }
 
+    pub fn rows(&self) -> usize {
+        self.values.len()
+    }
+
     pub fn reserve(&mut self, count: usize) -> Result<()> {
         self.values
             .try_reserve(count)
