@@ -43,6 +43,20 @@ def test_a_given_id_is_kept_and_a_taken_one_overwrites_nothing() -> None:
 
 
 @with_tables
+def test_a_copy_gets_a_new_id_and_overwrites_nothing(store: idwell.Connection, monkeypatch: pytest.MonkeyPatch) -> None:
+    store.create("tickets", "ticket")
+    monkeypatch.setattr(Order._meta.pk, "pool", idwell.pool("tickets"))
+    order = Order.objects.create(note="first")
+    order.pk = None
+    order.save()
+    Order.objects.create(id=3, note="imported")
+    order.pk = None
+    with pytest.raises(IntegrityError):
+        order.save()
+    assert dict(Order.objects.values_list("id", "note")) == {1: "first", 2: "first", 3: "imported"}
+
+
+@with_tables
 @pytest.mark.parametrize(("model", "name"), [(Order, "id"), (Parcel, "number")])
 def test_bulk_create_gives_each_row_its_own_id(model: type, name: str) -> None:
     rows = model.objects.bulk_create([model(**{name: 0}), *(model() for _ in range(1200))])
@@ -68,6 +82,7 @@ def test_a_form_shows_the_field_only_if_it_is_editable() -> None:
     assert form({"number": str(ID)}).save().number == ID
     assert form({"number": ""}).save().number > 2**53
     assert "already exists" in form({"number": str(ID)}).errors["number"][0]
+    assert form({"number": ""}, instance=Parcel.objects.get(number=ID)).save().number == ID
 
 
 @with_tables
@@ -85,6 +100,11 @@ def test_a_migration_has_the_pools_name_and_the_options_but_no_store_or_tokens()
     text, _ = MigrationWriter.serialize(field)
     assert text == "idwell.django.PoolField(blank=False, editable=True, pool=idwell.pool('orders'))"
     assert eval(text).deconstruct()[3].keys() == field.clone().deconstruct()[3].keys() == {"blank", "editable", "pool"}
+
+
+def test_a_keys_default_is_none_yet_counts_as_one_before_django_5_2() -> None:
+    assert Order._meta.pk.default
+    assert Order._meta.pk.get_default() is None
 
 
 def test_wrong_arguments_are_named_but_not_shown() -> None:

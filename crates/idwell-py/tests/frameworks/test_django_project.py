@@ -95,7 +95,7 @@ except django.db.IntegrityError as error: print(error)
 
     Path("shop/migrations/0002_customer_number.py").unlink()
     models(automatic, "number = PoolField(item_id, null=True, unique=True)")
-    manage(python, "makemigrations --noinput")
+    manage(python, "makemigrations")
     page.write("shop/migrations/0003_number_customers.py")
     models("PoolField(item_id, primary_key=True)", "number = PoolField(item_id, unique=True)")
     then = """

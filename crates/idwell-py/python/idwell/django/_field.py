@@ -11,6 +11,10 @@ from idwell._wire import check_tokens, refuse_float
 from idwell.public import Tokens
 
 
+def _no_id_yet() -> None:
+    """A key's default. Before 5.2, Django takes a plain None for no default at all."""
+
+
 class PoolField(models.BigIntegerField):
     """A BIGINT column that takes an ID from `pool` when its row is first saved, unless it has one.
 
@@ -29,8 +33,9 @@ class PoolField(models.BigIntegerField):
         self.pool = pool
         self.tokens = tokens
         # With some default, Django inserts a new row without trying an UPDATE first, and makemigrations does not ask
-        # for one value to give to all the rows of a table.
-        super().__init__(default=None, **{"blank": True, "editable": False, **options})
+        # for one value to give to all the rows of a table. It would ask about a function on a new unique field.
+        default = _no_id_yet if options.get("primary_key") else None
+        super().__init__(default=default, **{"blank": True, "editable": False, **options})
 
     def deconstruct(self) -> tuple[str, str, list[Any], dict[str, Any]]:
         name, path, _, options = super().deconstruct()
@@ -44,7 +49,15 @@ class PoolField(models.BigIntegerField):
         return name, path, [], {"pool": self.pool, **options}
 
     def get_pk_value_on_save(self, instance: models.Model) -> int:
-        return self.pool()
+        id = self.pool()
+        # Django would save a copy (`pk = None`) with an UPDATE first, over any row that has this ID.
+        instance._state.adding = True
+        return id
+
+    def save_form_data(self, instance: models.Model, data: object) -> None:
+        # An empty box must not take a row's ID away.
+        if data is not None:
+            super().save_form_data(instance, data)
 
     def pre_save(self, model_instance: models.Model, add: bool) -> object:
         if add and getattr(model_instance, self.attname) is None:
