@@ -21,10 +21,10 @@ class Wire:
         self.pattern = _DECIMAL if tokens is None else f"{tokens.prefix}_[0-9a-z]+"
 
     def write(self, id: Any) -> str:  # noqa: ANN401
-        """The text of an ID that the program holds."""
+        """The text of an ID that the program holds. Django keeps a key that was assigned as a string, so that is one too."""
         refuse_float(id)
         if self.tokens is None:
-            return str(_integer(id))
+            return str(self.read(id) if isinstance(id, str) else _integer(id))
         try:
             return self.tokens.hide(id)
         except TypeError as error:

@@ -49,6 +49,16 @@ class Parcel(models.Model):
         unique_together = (("number", "shelf"),)
 
 
+class Label(models.Model):
+    parcel = models.OneToOneField(Parcel, models.CASCADE, to_field="number", primary_key=True)
+
+
+class Line(models.Model):
+    pk = models.CompositePrimaryKey("order_id", "position")
+    order = models.ForeignKey(Order, models.CASCADE, related_name="lines")
+    position = models.IntegerField()
+
+
 class Item(models.Model):
     id = PoolField(_POOL, primary_key=True)
     order = models.ForeignKey(Order, models.CASCADE, related_name="items")

@@ -4,14 +4,16 @@ import uuid
 from typing import Any
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 from django.test import RequestFactory
 from django.urls import path, register_converter
 from rest_framework import serializers
 
+import idwell
 from idwell.django import id_converter
 from idwell.django.rest import IdField, IdModelSerializer, IdRelatedField
 
-from .depot import NUMBERS, ORDERS, Invoice, Item, Order, Parcel, RushOrder, tables  # noqa: F401
+from .depot import NUMBERS, ORDERS, Invoice, Item, Label, Line, Order, Parcel, RushOrder, tables  # noqa: F401
 from .keys import mistyped
 
 ID = 1926791234567890123
@@ -35,7 +37,7 @@ def item(tables: None) -> Item:  # noqa: F811
 @pytest.mark.parametrize("sent", ["0", str(ID), str(2**63 - 1), 2**53 - 1])
 def test_decimal_text_and_exact_numbers_are_read(sent: str | int) -> None:
     assert IdField().run_validation(sent) == int(sent)
-    assert IdField().to_representation(int(sent)) == str(sent)
+    assert IdField().to_representation(int(sent)) == IdField().to_representation(str(sent)) == str(sent)
 
 
 @pytest.mark.parametrize(
@@ -128,3 +130,36 @@ def test_hyperlinks_hold_tokens(item: Item) -> None:
     sent = linked(item, context={"request": RequestFactory().get("/")}).data
     assert sent == {"id": str(item.pk), "order": f"http://testserver/orders/{ORDERS.hide(item.order_id)}"}
     assert linked().run_validation(sent) == {"order": item.order}
+
+
+@pytest.mark.parametrize("bases", [(), (serializers.HyperlinkedModelSerializer,)], ids=["keys", "links"])
+def test_a_forms_choices_hide_the_number(item: Item, bases: tuple[type], monkeypatch: pytest.MonkeyPatch) -> None:
+    fields = serializer(Item, ["order", "gifts"], *bases)(context={"request": None}).fields
+    for field in fields.values():
+        ((value, label),) = field.choices.items()
+        assert value == label
+        assert label.endswith(ORDERS.hide(item.order_id))
+    monkeypatch.setattr(Order, "__str__", lambda _: "tea")
+    assert list(fields["order"].choices.values()) == ["tea"]
+
+
+def test_a_key_that_refers_to_another_column_is_looked_up_there(item: Item) -> None:
+    Parcel.objects.create(id=item.parcel_id)
+    sent = serializer(Label)(Label.objects.create(parcel=item.parcel)).data
+    assert sent == {"parcel": NUMBERS.hide(item.parcel_id)}
+    Label.objects.all().delete()
+    assert serializer(Label)().run_validation(sent) == {"parcel": item.parcel}
+
+
+def test_a_composite_key_is_shown_only_by_its_parts(item: Item) -> None:
+    line = Line.objects.create(order=item.order, position=1)
+    for whole in (serializer(Line)(line), serializer(Order, ["lines"])(item.order)):
+        with pytest.raises(ImproperlyConfigured, match="composite key of Line"):
+            whole.to_representation(whole.instance)
+    assert serializer(Line, ["order", "position"])(line).data == {"order": ORDERS.hide(item.order_id), "position": 1}
+
+
+def test_a_token_of_another_kind_names_no_object(item: Item) -> None:
+    sent = ORDERS.hide(idwell.ulid())
+    with pytest.raises(serializers.ValidationError, match=f'No object has the ID "{sent}"'):
+        serializer(Item, ["order"])().run_validation({"order": sent})

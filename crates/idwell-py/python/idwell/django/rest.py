@@ -4,7 +4,8 @@
 
 from typing import Any
 
-from django.core.exceptions import ObjectDoesNotExist
+from django.core.exceptions import ImproperlyConfigured, ObjectDoesNotExist, ValidationError
+from django.db.models import Model
 from rest_framework import serializers
 
 from idwell import InvalidId
@@ -27,6 +28,18 @@ class _WithWire:
             raise serializers.ValidationError(str(error), code="invalid") from None
 
 
+class _WithLabel(serializers.RelatedField):
+    def display_value(self, instance: Model) -> object:
+        # The browsable API labels each choice with str(), which by default shows the key.
+        if type(instance).__str__ is Model.__str__:
+            return self.to_representation(instance)
+        return super().display_value(instance)
+
+
+class _Hyperlink(_WithLabel, serializers.HyperlinkedRelatedField):
+    pass
+
+
 class IdField(_WithWire, serializers.Field):
     """An integer ID as a decimal string; or with `tokens`, any ID that they can hide as its public ID."""
 
@@ -37,7 +50,7 @@ class IdField(_WithWire, serializers.Field):
         return self._read(data)
 
 
-class IdRelatedField(_WithWire, serializers.RelatedField):
+class IdRelatedField(_WithWire, _WithLabel):
     """A related object, named as `IdField` would name its primary key, or its field `to_field`."""
 
     default_error_messages = {"does_not_exist": 'No object has the ID "{sent}".'}  # noqa: RUF012
@@ -56,8 +69,8 @@ class IdRelatedField(_WithWire, serializers.RelatedField):
     def to_internal_value(self, data: object) -> object:
         try:
             return self.get_queryset().get(**{self._to_field: self._read(data)})
-        except ObjectDoesNotExist:
-            # PrimaryKeyRelatedField would quote the revealed ID here.
+        except (ObjectDoesNotExist, TypeError, ValidationError):
+            # The last two mean an ID of another kind than the key's. A stock error would quote the revealed ID.
             return self.fail("does_not_exist", sent=data)
 
 
@@ -68,7 +81,7 @@ class IdModelSerializer(serializers.ModelSerializer):
         field_class, options = super().build_standard_field(field_name, model_field)
         if model_field.is_relation:
             return _related(field_class, options, model_field.target_field)
-        if not isinstance(model_field, PoolField):
+        if _pool_field(model_field) is None:
             return field_class, options
         options.pop("min_value", None)
         options.pop("max_value", None)
@@ -95,10 +108,11 @@ class IdModelSerializer(serializers.ModelSerializer):
     def get_uniqueness_extra_kwargs(self, *arguments: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         # Each field of a unique constraint is given the model's default, which an update would write over the ID.
         extra, hidden = super().get_uniqueness_extra_kwargs(*arguments)
-        for name in (field.name for field in self.Meta.model._meta.fields if isinstance(field, PoolField)):
+        defaults = {field.name: field.default for field in self.Meta.model._meta.fields if isinstance(field, PoolField)}
+        for name, default in defaults.items():
             if name in hidden:
                 hidden[name] = serializers.HiddenField(default=_Unchanged())
-            elif name in extra and "default" in extra[name] and extra[name]["default"] is None:
+            elif "default" in extra.get(name, {}) and extra[name]["default"] is default:
                 extra[name]["default"] = _Unchanged()
         return extra, hidden
 
@@ -116,15 +130,25 @@ def _pool_field(field: Any) -> PoolField | None:
     """The field whose IDs `field` holds, at the end of any chain of keys."""
     while field.is_relation:
         field = field.target_field
+    if any(_pool_field(part) for part in getattr(field, "fields", ())):
+        raise ImproperlyConfigured(
+            f"the composite key of {field.model.__name__} would show its IDs as numbers;"
+            " list its parts in the serializer's fields instead, and nest a relation to it"
+        )
     return field if isinstance(field, PoolField) else None
 
 
 def _related(field_class: type, options: dict[str, Any], target: Any) -> tuple[type, dict[str, Any]]:
-    """Puts `IdRelatedField` in the place of a stock field. A hyperlink, or a class of the user's, stays."""
-    source = _pool_field(target)
-    if source is None or field_class not in (serializers.PrimaryKeyRelatedField, serializers.SlugRelatedField):
+    """Puts one of this module's fields in the place of a stock field. A class of the user's stays."""
+    if field_class is serializers.HyperlinkedRelatedField:
+        return _Hyperlink, options
+    if field_class not in (serializers.PrimaryKeyRelatedField, serializers.SlugRelatedField):
         return field_class, options
-    to_field = options.pop("slug_field", "pk")
+    source = _pool_field(target)
+    if source is None:
+        return field_class, options
+    options.pop("slug_field", None)
+    to_field = "pk" if target.primary_key else target.name
     if options.get("read_only"):
         options.pop("queryset", None)
     return IdRelatedField, {**options, "tokens": source.tokens, "to_field": to_field}
