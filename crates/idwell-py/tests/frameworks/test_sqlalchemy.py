@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 import pytest
-from sqlalchemy import create_engine
-from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, Session
+from sqlalchemy import create_engine, insert, select
+from sqlalchemy.exc import StatementError
+from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, Session, mapped_column
 
 import idwell
 from idwell.sqlalchemy import pool_column
@@ -65,6 +66,28 @@ def test_a_dataclass_gets_its_id_when_it_is_inserted(store: idwell.Connection) -
         assert order.id is None
         session.flush()
         assert order.id == 100
+    engine.dispose()
+
+
+def test_an_insert_from_a_select_must_bring_its_own_ids(store: idwell.Connection) -> None:
+    store.create("orders", "ticket")
+
+    class Base(DeclarativeBase):
+        pass
+
+    class Order(Base):
+        __tablename__ = "orders"
+        id: Mapped[int] = mapped_column(primary_key=True)
+        number: Mapped[int] = pool_column(idwell.pool("orders"))
+
+    engine = create_engine("sqlite://")
+    Base.metadata.create_all(engine)
+    with Session(engine) as session:
+        session.execute(insert(Order), [{"id": 1}, {"id": 2}])
+        with pytest.raises(StatementError, match="all its rows the same ID"):
+            session.execute(insert(Order).from_select(["id"], select(Order.id + 2)))
+        session.execute(insert(Order).from_select(["id", "number"], select(Order.id + 2, Order.number + 10)))
+        assert session.scalars(select(Order.number).order_by(Order.id)).all() == [1, 2, 11, 12]
     engine.dispose()
 
 
