@@ -1,8 +1,10 @@
 """An annotation for Pydantic 2 that sends IDs as strings or as public IDs, and reads them back."""
 
+from collections.abc import Callable
 from typing import Any, final
+from uuid import UUID
 
-from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, ValidationError
 from pydantic_core import core_schema
 
 from idwell import InvalidId
@@ -29,16 +31,22 @@ class AsText:
         if not isinstance(source, type) or (source is not int and wire.tokens is None):
             raise TypeError(f"AsText annotates int, or with tokens the class of any ID that they hide, not {source}")
 
-        def validate(value: object, info: core_schema.ValidationInfo) -> object:
+        def validate(value: object, check: Callable[[object], object], info: core_schema.ValidationInfo) -> object:
             if self._is_trusted and info.mode == "python" and not isinstance(value, str):
                 value = wire.write(value)
             id = wire.read(value)
             if not isinstance(id, source):
                 raise InvalidId(f"the ID is of another kind than {source.__name__}")
-            return id
+            try:
+                return check(id)
+            except ValidationError as error:
+                # Pydantic's own error has the revealed ID as its input.
+                raise InvalidId(error.errors()[0]["msg"]) from None
 
+        # This has the constraints and validators that come before AsText. Pydantic has no schema for the other types.
+        inner = handler(source) if source in (int, UUID) else core_schema.any_schema()
         as_text = core_schema.plain_serializer_function_ser_schema(wire.write, when_used="json")
-        return core_schema.with_info_plain_validator_function(validate, serialization=as_text)
+        return core_schema.with_info_wrap_validator_function(validate, inner, serialization=as_text)
 
     def __get_pydantic_json_schema__(self, schema: object, handler: GetJsonSchemaHandler) -> dict[str, Any]:
         return {"type": "string", "pattern": f"^{self._wire.pattern}$"}

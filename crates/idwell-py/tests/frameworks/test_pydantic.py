@@ -87,3 +87,15 @@ def test_it_works_in_options_lists_keys_subclasses_and_with_a_pool_as_default(st
 def test_a_type_that_is_no_id_is_refused_when_the_model_is_defined(annotated: object) -> None:
     with pytest.raises(TypeError, match="AsText annotates int"):
         TypeAdapter(annotated)
+
+
+def test_a_constraint_holds_wherever_it_is_written_and_its_error_hides_the_id() -> None:
+    class Order(BaseModel):
+        before: Annotated[int, Field(gt=ID + 1), AsText(ORDERS)]
+        after: Annotated[int, AsText(ORDERS), Field(gt=ID + 1)]
+        assigned: Annotated[int, AsText(ORDERS)] = Field(gt=ID + 1)
+
+    assert Order(**dict.fromkeys(Order.model_fields, ORDERS.hide(ID + 2))).before == ID + 2
+    with pytest.raises(ValidationError, match="3 validation errors") as caught:
+        Order(**dict.fromkeys(Order.model_fields, ORDERS.hide(ID)))
+    assert str(ID) not in caught.value.json()
