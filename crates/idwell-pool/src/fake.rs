@@ -103,9 +103,8 @@ impl FakeStore {
     /// What `source`, a pool or a bare layout, issues.
     ///
     /// # Errors
-    /// If no generator could open it with these options.
-    pub fn kind(&self, source: &Kind, options: &OpenOptions) -> Result<Kind> {
-        options.check()?;
+    /// For a bad name, a series, and a kind that no pool can issue.
+    pub fn resolve(&self, source: &Kind) -> Result<Kind> {
         let kind = match source {
             Kind::Pool(name) => match check_pool_name(name).map(|()| self.pools.get(name))? {
                 Some(FakePool { calendar: Some(_), .. }) => {
@@ -119,8 +118,18 @@ impl FakeStore {
             },
             bare => bare.clone(),
         };
+        Ok(layout_of(&kind)?.map_or(kind, |layout| layout.layout().clone().into()))
+    }
+
+    /// As [`resolve`](Self::resolve), for a generator with these options.
+    ///
+    /// # Errors
+    /// If no generator could open it with them.
+    pub fn kind(&self, source: &Kind, options: &OpenOptions) -> Result<Kind> {
+        options.check()?;
+        let kind = self.resolve(source)?;
         match layout_of(&kind)? {
-            Some(layout) => layout.pins(&options.fields).map(|_| layout.layout().clone().into()),
+            Some(layout) => layout.pins(&options.fields).map(|_| kind.clone()),
             None if options.fields.is_empty() => Ok(kind),
             None => Err(Error::argument("tickets have no fields")),
         }

@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use idwell::{Id, Kind, MakerOptions, Timestamp};
-use idwell_pool::FakeStore;
+use idwell::{Error, ErrorKind, Id, Kind, MakerOptions, Timestamp};
+use idwell_pool::{FakeStore, PoolOptions};
 use pyo3::prelude::*;
 
 use crate::convert::{self, Object};
@@ -32,11 +32,29 @@ pub struct Fake(Arc<State>);
 
 #[pymethods]
 impl Fake {
+    /// Each of `pools` is a name, and a kind or a series' template. They exist before any thread can ask for them.
     #[new]
-    fn new(seed: &Object, clock: Py<PyAny>) -> PyResult<Self> {
-        let store = Mutex::new(FakeStore::new(convert::unsigned(seed, "seed", 64)?));
-        Ok(Self(Arc::new(State { store, clock })))
+    fn new(seed: &Object, clock: &Object, pools: Vec<(String, String)>) -> PyResult<Self> {
+        let (mut store, now) = (FakeStore::new(convert::unsigned(seed, "seed", 64)?), now(clock)?);
+        for (name, kind) in pools {
+            let (kind, options) = if kind.contains('{') {
+                (Kind::Ticket, PoolOptions::new().template(kind))
+            } else {
+                (kind.parse().map_err(raise)?, PoolOptions::new())
+            };
+            store.create(&name, &kind, &options, now).map_err(raise)?;
+        }
+        Ok(Self(Arc::new(State { store: Mutex::new(store), clock: clock.clone().unbind() })))
     }
+}
+
+fn now(clock: &Object) -> PyResult<Timestamp> {
+    crate::sys::call(clock, ())?.extract().map(Timestamp::from_unix_ns)
+}
+
+/// For a call that began inside a fake. A lazy pool tries again.
+pub fn ended() -> PyErr {
+    raise(Error::new(ErrorKind::Closed, "idwell.testing.fake ended during this call"))
 }
 
 /// Makes all IDs come from `fake`, or with None, makes them real.
@@ -57,9 +75,9 @@ pub fn is_faking() -> bool {
 #[cold]
 pub fn with<T>(work: impl FnOnce(&mut FakeStore, Timestamp) -> idwell::Result<T>) -> PyResult<T> {
     let current = lock(&CURRENT).clone();
-    let fake = current.ok_or_else(|| bad_argument("idwell.testing.fake ended during this call"))?;
-    let now = Python::attach(|py| crate::sys::call(fake.clock.bind(py), ())?.extract::<i128>())?;
-    let outcome = work(&mut lock(&fake.store), Timestamp::from_unix_ns(now));
+    let fake = current.ok_or_else(ended)?;
+    let now = Python::attach(|py| now(fake.clock.bind(py)))?;
+    let outcome = work(&mut lock(&fake.store), now);
     outcome.map_err(raise)
 }
 

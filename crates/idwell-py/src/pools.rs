@@ -181,7 +181,7 @@ impl Connection {
     fn kind(&self, py: Python<'_>, name: &str) -> PyResult<String> {
         let source = self.meaning_of(name)?;
         if is_faking() {
-            return fake::with(|fake, _| Ok(fake.kind(&source, &OpenOptions::new())?.to_string()));
+            return fake::with(|fake, _| Ok(fake.resolve(&source)?.to_string()));
         }
         let store = self.real()?;
         blocking(py, move || Ok(store.resolve(&source)?.to_string()))
@@ -232,10 +232,14 @@ impl Connection {
                 "inside idwell.testing.fake a store can only create, open and check pools; make this call outside it",
             ));
         }
-        self.0.clone().ok_or_else(|| bad_argument("idwell.testing.fake ended during this call"))
+        self.0.clone().ok_or_else(fake::ended)
     }
 
     fn meaning_of(&self, name: &str) -> PyResult<Kind> {
+        // On a server a pool may be named like a preset, and a fake that was told of one stands for that server.
+        if self.0.is_none() && fake::with(|fake, _| Ok(fake.names().iter().any(|pool| pool == name)))? {
+            return Ok(Kind::Pool(name.into()));
+        }
         idwell_pool::Connection::meaning_in(self.0.as_ref(), name).map_err(raise)
     }
 }

@@ -111,6 +111,40 @@ def test_pools_are_declared_or_created_with_no_store(store: idwell.Connection) -
     assert list(Path.cwd().iterdir()) == []
 
 
+def test_a_declared_pool_may_be_named_like_a_preset() -> None:
+    with fake(pools={"discord": "ticket"}):
+        assert (idwell.pool("discord")(), idwell.pool("instagram").kind) == (1, "instagram")
+
+
+def test_a_pool_tells_its_kind_although_a_field_must_be_pinned() -> None:
+    with fake(pools={"photos": "instagram"}):
+        assert idwell.pool("photos", fields={"shard": 1}).kind == "instagram"
+
+
+def test_no_thread_can_see_a_fake_without_its_pools(monkeypatch: pytest.MonkeyPatch) -> None:
+    seen, set_fake = [], idwell._native.set_fake
+
+    def switch_and_look(state: object) -> None:
+        set_fake(state)
+        seen.append(state and idwell.pool("seats").kind)
+
+    monkeypatch.setattr(idwell._native, "set_fake", switch_and_look)
+    with fake(pools={"seats": "ticket"}):
+        assert seen == ["ticket"]
+
+
+def test_a_lazy_pool_turns_real_if_the_fake_ends_as_it_opens(store: idwell.Connection) -> None:
+    class EndsTheFake:
+        def __float__(self) -> float:
+            block.__exit__(None, None, None)
+            return 5.0
+
+    store.create("seats", "ticket", past=99)
+    block = fake()
+    with block:
+        assert idwell.pool("seats", wait=EndsTheFake())() == 100
+
+
 def test_nothing_leaks_past_the_block(store: idwell.Connection) -> None:
     with fake():
         generator = store.open("orders")
@@ -157,3 +191,7 @@ def test_real(): assert not idwell._native.is_faking()
 """
     Path("test_it.py").write_text(tests)
     assert "3 passed" in python("import pytest; pytest.main(['-q', '--strict-markers', 'test_it.py'])")
+
+
+def test_the_plugin_loads_in_a_pytest_without_the_types_that_it_names(python: Callable[..., str]) -> None:
+    assert python("import pytest; del pytest.Config, pytest.FixtureRequest; import idwell._pytest_plugin") == ""

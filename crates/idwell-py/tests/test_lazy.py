@@ -114,6 +114,31 @@ def test_a_child_issues_although_a_thread_was_opening_at_the_fork(python: Callab
     assert python(source) == "15000 3\n"
 
 
+def test_a_signal_handler_may_close_a_pool_that_is_opening(python: Callable[..., str]) -> None:
+    source = """
+        import faulthandler, signal, socket, sys, threading, idwell
+
+        faulthandler.dump_traceback_later(30, exit=True)
+        silent = socket.create_server(("127.0.0.1", 0))
+        order_id = idwell.pool("orders", store=f"postgres://app@127.0.0.1:{silent.getsockname()[1]}/ids")
+
+        def stop(*_):
+            order_id.close()
+            print("closed")
+            sys.exit()
+
+        def interrupt():
+            with silent.accept()[0]:
+                signal.raise_signal(signal.SIGTERM)
+                threading.Event().wait()
+
+        signal.signal(signal.SIGTERM, stop)
+        threading.Thread(target=interrupt, daemon=True).start()
+        order_id()
+    """
+    assert python(source) == "closed\n"
+
+
 def test_it_copies_pickles_compares_and_deconstructs() -> None:
     pool = idwell.pool("orders", fields={"worker": 1, "datacenter": 2}, wait=timedelta(seconds=2), slots=1)
     path, arguments, options = pool.deconstruct()
@@ -150,6 +175,11 @@ def test_wrong_arguments_are_named(store: idwell.Connection) -> None:
         idwell.pool("orders", store=store)
     with pytest.raises(TypeError, match="a pool's name"):
         idwell.pool(None)
+    for name in (idwell.pool, idwell.series):
+        with pytest.raises(
+            idwell.InvalidArgument, match=r"^expected a pool's name, not a URL; give the URL as store=$"
+        ):
+            name("postgres://app:hunter2@localhost/ids")
     with pytest.raises(idwell.InvalidArgument, match="wait"):
         idwell.pool("orders", wait=-1)()
 

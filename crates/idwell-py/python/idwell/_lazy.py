@@ -1,5 +1,6 @@
 """Pools that are named at import, and opened at first use."""
 
+import contextlib
 import copy
 import functools
 import os
@@ -66,6 +67,9 @@ class _Lazy(ABC, Generic[Issuer]):
     def __init__(self, name: str, store: str | None, options: Mapping[str, Any]) -> None:
         if not isinstance(name, str):
             raise TypeError(f"expected a pool's name, not {type(name)}")
+        if "://" in name:
+            # A repr or a migration would show its password.
+            raise InvalidArgument("expected a pool's name, not a URL; give the URL as store=")
         if not isinstance(store, str | None):
             raise TypeError(f"expected a store's URL, not {type(store)}")
         self._name = name
@@ -114,17 +118,19 @@ class _Lazy(ABC, Generic[Issuer]):
     def __reduce__(self) -> tuple[Callable[..., Any], tuple[str]]:
         return functools.partial(type(self)._function, store=self._store, **self._options), (self._name,)
 
-    def _connect(self) -> _native.Connection:
+    def _on_store(self, call: Callable[[_native.Connection], _T]) -> _T:
+        while _native.is_faking():
+            # Another thread may end the fake before the call.
+            with contextlib.suppress(Closed):
+                return call(_native.Connection.for_fake())
         url = os.environ.get("IDWELL_STORE") if self._store is None else self._store
-        if _native.is_faking():
-            return _native.Connection.for_fake()
         if not url:
             raise InvalidArgument(
                 f"no store is named for the pool {self._name!r}; set IDWELL_STORE to its URL, or give store=."
                 " A unit test can use idwell.testing.fake instead"
             )
         # Which file is meant depends on the home and the working folder, so that is worked out each time.
-        return _native.Connection(url) if url == "local" or url.startswith("sqlite:") else _server(url)
+        return call(_native.Connection(url) if url == "local" or url.startswith("sqlite:") else _server(url))
 
     @abstractmethod
     def _open(self) -> Issuer: ...
@@ -179,7 +185,7 @@ class Pool(_Lazy[Generator]):
     def kind(self) -> str:
         """What it issues: a preset's name, a layout's text, or "ticket". It may ask the store, but leases nothing."""
         issuer = self._shared.issuer
-        return self._connect().kind(self._name) if issuer is None else issuer.kind
+        return self._on_store(lambda store: store.kind(self._name)) if issuer is None else issuer.kind
 
     def generate(self) -> int:
         """The next ID, as from calling it."""
@@ -200,7 +206,7 @@ class Pool(_Lazy[Generator]):
     def _open(self) -> Generator:
         settings = dict(self._options)
         fields = settings.pop("fields", {})
-        return Generator(self._connect().open(self._name, fields, settings, is_lazy=True))
+        return Generator(self._on_store(lambda store: store.open(self._name, fields, settings, is_lazy=True)))
 
 
 @final
@@ -230,4 +236,4 @@ class SeriesPool(_Lazy[Series]):
         return await self._use_async(lambda issuer: issuer.batch_async(count, scope=scope))
 
     def _open(self) -> Series:
-        return Series(self._connect().open_series(self._name, self._options, is_lazy=True))
+        return Series(self._on_store(lambda store: store.open_series(self._name, self._options, is_lazy=True)))

@@ -1,5 +1,8 @@
 """The fixture `idwell_fake`. Pytest loads this by itself, and it acts only on tests that ask for the fixture."""
 
+# Every run of pytest loads this, and those before version 7 lack the types that it names.
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 import pytest

@@ -18,7 +18,8 @@ class Shared(Generic[Issuer]):
 
     def __init__(self) -> None:
         self.issuer: Issuer | None = None
-        self._lock = threading.Lock()
+        # Re-entrant, since a signal's handler may use or close the pool while its thread waits for the store.
+        self._lock = threading.RLock()
         self._failure: Error | None = None
 
     def open(self, opener: Callable[[], Issuer]) -> Issuer:
@@ -59,7 +60,7 @@ def shared(key: Hashable) -> Shared[Any]:
 def _free_locks() -> None:
     """The thread that held one is not in the child."""
     for each in _all.values():
-        each._lock = threading.Lock()
+        each._lock = threading.RLock()
 
 
 if hasattr(os, "register_at_fork"):

@@ -21,11 +21,11 @@ def fake(*, seed: int = 0, pools: Mapping[str, str | _native.Layout] | None = No
 
     `pools` gives a pool's kind by its name: a layout, "ticket", or a series' template. Any other is one of "twitter".
     """
-    return _Block(seed, dict(pools or {}))
+    return _Block(seed, [(name, str(kind)) for name, kind in (pools or {}).items()])
 
 
 class _Block:
-    def __init__(self, seed: int, pools: dict[str, str | _native.Layout]) -> None:
+    def __init__(self, seed: int, pools: list[tuple[str, str]]) -> None:
         self._seed = seed
         self._pools = pools
 
@@ -33,15 +33,9 @@ class _Block:
         with _lock:
             if self in _blocks:
                 raise RuntimeError("this fake is on already; call idwell.testing.fake again for an inner block")
-            self._fake = _native.Fake(self._seed, _now_ns)
+            self._fake = _native.Fake(self._seed, _now_ns, self._pools)
             _blocks.append(self)
             _native.set_fake(self._fake)
-        try:
-            for name, kind in self._pools.items():
-                _create(name, str(kind))
-        except BaseException:
-            self.__exit__()
-            raise
 
     def __exit__(self, *_: object) -> None:
         with _lock:
@@ -49,14 +43,6 @@ class _Block:
             if self in _blocks:
                 _blocks.remove(self)
             _native.set_fake(_blocks[-1]._fake if _blocks else None)
-
-
-def _create(name: str, kind: str) -> None:
-    store = _native.Connection.for_fake()
-    if "{" in kind:
-        store.create(name, "ticket", {"template": kind})
-    else:
-        store.create(name, kind, {})
 
 
 def _now_ns() -> int:
