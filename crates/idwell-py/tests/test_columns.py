@@ -90,6 +90,8 @@ CASES = {
     "top bit": (lambda ids: pa.array(ids, pa.uint64()), [2**63 + id for id in INTEGERS], "discord"),
     "uuid objects": (pd.Series, UUIDS, "uuid"),
     "uuid bytes": (lambda ids: pa.array([id and id.bytes for id in ids], pa.uuid()), UUIDS, "uuid"),
+    "uuid bytearrays": (lambda ids: pd.Series([id and bytearray(id.bytes) for id in ids]), UUIDS, "uuid"),
+    "uuid memoryviews": (lambda ids: pd.Series([id and memoryview(id.bytes) for id in ids]), UUIDS, "uuid"),
     "uuid padded": (lambda ids: np.array([id.bytes if id else b"" for id in ids], "S16"), UUIDS, "uuid"),
 }
 
@@ -157,6 +159,25 @@ def test_fields_come_as_each_librarys_table_with_nulls() -> None:
     assert idwell.fields(np.array(ids[:1]), "discord", "sequence").tolist() == [(7,)]
     with pytest.raises(idwell.InvalidArgument, match="it has worker, process, sequence"):
         idwell.fields(pa.array(ids), "discord", ["shard"])
+    with pytest.raises(idwell.InvalidArgument, match="ulid has no fields"):
+        idwell.fields(pa.array([str(idwell.ulid())]), "ulid")
+
+
+def test_an_array_of_objects_may_be_strided_or_change_while_it_is_read() -> None:
+    class Meddler:
+        def __str__(self) -> str:
+            column[:] = [str(id) for id in INTEGERS[3:6]]
+            return str(INTEGERS[0])
+
+    column = np.array([Meddler(), str(INTEGERS[1]), str(INTEGERS[2])], object)
+    assert listed(idwell.times(column, "twitter")) == expected([INTEGERS[0], *INTEGERS[4:6]], "twitter")
+    assert listed(idwell.times(np.array(INTEGERS, object)[::-2], "twitter")) == expected(INTEGERS[::-2], "twitter")
+
+
+def test_a_column_that_fills_huge_pages_is_read_whole() -> None:
+    ids = np.random.default_rng(1).integers(2**59, 2**61, 800_000)
+    times = ((ids >> 22) + 1288834974657).view("datetime64[ms]")
+    assert (np.asarray(idwell.times(pa.chunked_array(np.split(ids, 8)), "twitter")) == times).all()
 
 
 def test_a_result_outlives_all_else_and_inputs_are_released() -> None:

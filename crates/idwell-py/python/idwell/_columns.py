@@ -9,8 +9,6 @@ from idwell._errors import InvalidArgument
 
 # What the native half puts for a null.
 _NULL = -(2**63)
-# So few stay in the processor's cache from being listed until they are read.
-_OBJECTS_AT_ONCE = 1024
 
 # The libraries are optional, so their types cannot be named.
 _Column: TypeAlias = Any
@@ -124,12 +122,11 @@ def _read_arrow(reader: _native.ColumnReader, column: _Column) -> None:
 def _read_numpy(reader: _native.ColumnReader, array: _Column, mask: _Column = None) -> None:
     np, dtype = sys.modules["numpy"], array.dtype
     if dtype.kind in "OT":
-        cells = np.asarray(array).ravel()
+        cells = np.asarray(array, object).ravel()
         if mask is not None:
-            cells = np.where(mask.ravel(), None, cells.astype(object))
+            cells = np.where(mask.ravel(), None, cells)
         pd = sys.modules.get("pandas")
-        for start in range(0, len(cells), _OBJECTS_AT_ONCE):
-            reader.read_objects(cells[start : start + _OBJECTS_AT_ONCE].tolist(), [pd.NA, pd.NaT] if pd else [])
+        reader.read_objects(cells, [pd.NA, pd.NaT] if pd else [])
     elif dtype.kind in "iuSUVfc" and dtype.names is None:
         # Only an array that is strided or in the other byte order is copied.
         data = np.ascontiguousarray(array, dtype.newbyteorder("=")).ravel().view(np.uint8)

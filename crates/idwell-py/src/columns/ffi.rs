@@ -6,15 +6,17 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use pyo3::buffer::PyBuffer;
+use pyo3::buffer::{PyBuffer, PyUntypedBuffer};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use super::arrow::{Shape, malformed, shape_of};
 use super::cells::Integers;
+use crate::convert::Object;
 use crate::errors::bad_argument;
 
 /// `ArrowSchema`. One that is dropped here is released.
@@ -226,6 +228,43 @@ pub fn bytes_of(buffer: &PyBuffer<u8>) -> PyResult<&[u8]> {
     let bytes = buffer.as_slice_ptr().ok_or_else(|| bad_argument("the column's bytes are not contiguous"))?;
     // SAFETY: the exporter keeps this memory in place until `buffer` is dropped.
     Ok(unsafe { bytes.as_ref() })
+}
+
+/// The cells of a contiguous buffer of Python objects, as NumPy exports one.
+pub fn objects_of<'py>(
+    py: Python<'py>,
+    buffer: &PyUntypedBuffer,
+) -> PyResult<impl ExactSizeIterator<Item = Object<'py>>> {
+    if buffer.format() != c"O" || buffer.item_size() != size_of::<usize>() || !buffer.is_c_contiguous() {
+        return Err(bad_argument("the column is no contiguous array of objects"));
+    }
+    let cells = buffer.buf_ptr().cast::<*mut pyo3::ffi::PyObject>();
+    // SAFETY: the exporter keeps the cells in place until `buffer` is dropped, and each is null or a reference that it
+    // owns. Python code may replace a cell between two steps, so each step reads one anew and takes its own reference.
+    let cell = move |row| unsafe { Bound::from_borrowed_ptr_or_opt(py, cells.add(row).read_unaligned()) };
+    Ok((0..buffer.item_count()).map(move |row| cell(row).unwrap_or_else(|| py.None().into_bound(py))))
+}
+
+/// Asks Linux for huge pages, as NumPy does. With small ones, page faults take most of a long column's time.
+pub fn prefer_huge_pages(room: &mut [MaybeUninit<i64>]) {
+    #[cfg(target_os = "linux")]
+    {
+        unsafe extern "C" {
+            fn madvise(start: *mut c_void, size: usize, advice: c_int) -> c_int;
+        }
+        const MADV_HUGEPAGE: c_int = 14;
+        const HUGE_PAGE: usize = 2 << 20;
+
+        let (size, start) = (size_of_val(room), room.as_mut_ptr());
+        let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
+        let whole = size.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        if whole > 0 {
+            // SAFETY: the range lies within `room`, and this advice changes no contents. A refusal costs only time.
+            unsafe { madvise(start.byte_add(skipped).cast(), whole, MADV_HUGEPAGE) };
+        }
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = room;
 }
 
 /// What an exported array points into.

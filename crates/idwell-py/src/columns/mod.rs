@@ -8,10 +8,10 @@ mod output;
 
 use idwell::Kind;
 use idwell::internal::columns::Picker;
-use pyo3::buffer::PyBuffer;
+use pyo3::buffer::{PyBuffer, PyUntypedBuffer};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyCapsule, PyFloat, PyList, PyString};
+use pyo3::types::{PyByteArray, PyBytes, PyCapsule, PyFloat, PyList, PyMemoryView, PyString};
 
 use self::cells::{Cell, Cells, Integers, Nulls, Values};
 pub use self::numbers::Numbers;
@@ -40,6 +40,45 @@ impl ColumnReader {
     #[inline(always)]
     fn push(&mut self, cell: Cell<'_>) -> PyResult<()> {
         self.0.iter_mut().try_for_each(|output| output.push(Ok(cell))).map_err(raise)
+    }
+
+    fn push_objects<'py>(
+        &mut self,
+        py: Python<'py>,
+        cells: impl ExactSizeIterator<Item = Object<'py>>,
+        nulls: &[Object<'py>],
+    ) -> PyResult<()> {
+        self.0.iter_mut().try_for_each(|output| output.reserve(cells.len())).map_err(raise)?;
+        let uuid_class = crate::sys::uuid_class(py)?;
+        for (row, cell) in cells.enumerate() {
+            if let Ok(text) = cell.cast::<PyString>() {
+                self.push(Cell::Text(text.to_string_lossy().as_bytes()))?;
+            } else if cell.is_none() || nulls.iter().any(|null| null.is(&cell)) {
+                self.push(Cell::Null)?;
+            } else if let Ok(bytes) = cell.cast::<PyBytes>() {
+                self.push(Cell::Bytes(bytes.as_bytes()))?;
+            } else if let Ok(float) = cell.cast::<PyFloat>() {
+                if !float.value().is_nan() {
+                    return Err(PyTypeError::new_err(format!("row {row}: {FLOATS}")));
+                }
+                self.push(Cell::Null)?;
+            } else if cell.is_exact_instance(uuid_class) {
+                self.push(Cell::Text(&idwell::uuid::encode(convert::uuid(&cell)?)))?;
+            } else if let Some(Ok(id)) =
+                cell.is_exact_instance_of::<pyo3::types::PyInt>().then(|| cell.extract())
+            {
+                self.push(Cell::Integer(id))?;
+            } else if cell.is_instance_of::<PyByteArray>() || cell.is_instance_of::<PyMemoryView>() {
+                // Database drivers give these for a binary column.
+                self.push(Cell::Bytes(&PyByteArray::from(&cell)?.to_vec()))?;
+            } else if cell.hasattr("is_integer")? && !cell.hasattr("__index__")? {
+                // NumPy's narrow floats are not Python's.
+                return Err(PyTypeError::new_err(format!("row {row}: {FLOATS}")));
+            } else {
+                self.push(Cell::Text(convert::text(&cell)?.as_bytes()))?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -77,36 +116,16 @@ impl ColumnReader {
         self.extend(&Cells { values, nulls, offset: 0, count: data.len() / width })
     }
 
-    /// Python's own values. None, NaN and each of `nulls` is a null.
-    fn read_objects(&mut self, cells: &Bound<'_, PyList>, nulls: Vec<Object>) -> PyResult<()> {
-        self.0.iter_mut().try_for_each(|output| output.reserve(cells.len())).map_err(raise)?;
-        let uuid_class = crate::sys::uuid_class(cells.py())?;
-        for (row, cell) in (self.0.first().map_or(0, Output::rows)..).zip(cells) {
-            if let Ok(text) = cell.cast::<PyString>() {
-                self.push(Cell::Text(text.to_string_lossy().as_bytes()))?;
-            } else if cell.is_none() || nulls.iter().any(|null| null.is(&cell)) {
-                self.push(Cell::Null)?;
-            } else if let Ok(bytes) = cell.cast::<PyBytes>() {
-                self.push(Cell::Bytes(bytes.as_bytes()))?;
-            } else if let Ok(float) = cell.cast::<PyFloat>() {
-                if !float.value().is_nan() {
-                    return Err(PyTypeError::new_err(format!("row {row}: {FLOATS}")));
-                }
-                self.push(Cell::Null)?;
-            } else if cell.is_exact_instance(uuid_class) {
-                self.push(Cell::Text(&idwell::uuid::encode(convert::uuid(&cell)?)))?;
-            } else if let Some(Ok(id)) =
-                cell.is_exact_instance_of::<pyo3::types::PyInt>().then(|| cell.extract())
-            {
-                self.push(Cell::Integer(id))?;
-            } else if cell.hasattr("is_integer")? && !cell.hasattr("__index__")? {
-                // NumPy's narrow floats are not Python's.
-                return Err(PyTypeError::new_err(format!("row {row}: {FLOATS}")));
-            } else {
-                self.push(Cell::Text(convert::text(&cell)?.as_bytes()))?;
-            }
+    /// Python's own values, in a list or in a contiguous NumPy array. None, NaN and each of `nulls` is a null.
+    fn read_objects(&mut self, cells: &Object, nulls: Vec<Object>) -> PyResult<()> {
+        match cells.cast::<PyList>() {
+            Ok(list) => self.push_objects(cells.py(), list.iter(), &nulls),
+            Err(_) => self.push_objects(
+                cells.py(),
+                ffi::objects_of(cells.py(), &PyUntypedBuffer::get(cells)?)?,
+                &nulls,
+            ),
         }
-        Ok(())
     }
 
     fn read_array(&mut self, schema: &Bound<'_, PyCapsule>, array: &Bound<'_, PyCapsule>) -> PyResult<()> {

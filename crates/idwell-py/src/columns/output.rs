@@ -24,14 +24,15 @@ impl Output {
         Self { field, picker, values: Vec::new(), has_nulls: false }
     }
 
-    pub fn rows(&self) -> usize {
-        self.values.len()
-    }
-
     pub fn reserve(&mut self, count: usize) -> Result<()> {
+        let former = self.values.capacity();
         self.values
             .try_reserve(count)
-            .map_err(|_| Error::argument(format!("no memory for {count} more rows")))
+            .map_err(|_| Error::argument(format!("no memory for {count} more rows")))?;
+        if self.values.capacity() != former {
+            super::ffi::prefer_huge_pages(self.values.spare_capacity_mut());
+        }
+        Ok(())
     }
 
     pub fn extend(&mut self, cells: &Cells<'_>) -> Result<()> {

@@ -24,6 +24,37 @@ pub struct Picker {
     place: Option<Place>,
     /// For a UUID, the same by its version.
     by_version: [Option<Place>; 16],
+    /// For a layout of integers, the same in the form that suits a block of them.
+    shift: Option<Shift>,
+}
+
+/// A number that is one run of an integer's bits: `origin + (id >> place & mask) × unit`.
+#[derive(Clone, Copy, Debug)]
+struct Shift {
+    place: u32,
+    mask: u64,
+    origin: i64,
+    /// Any x86-64 multiplies vectors by 32 bits faster than by 64.
+    unit: u32,
+    /// An ID below this may be a serial number.
+    least: u64,
+    /// An ID that has more bits is negative, or too wide for the layout.
+    width: u32,
+}
+
+impl Shift {
+    fn find(kind: &Resolved<'_>, place: &Place) -> Option<Self> {
+        let field_map = &kind.read_as().filter(|layout| !layout.is_uuid())?.field_map;
+        let (&[(lowest, mask, 0)], 1) = (&place.runs[..], place.divisor) else { return None };
+        Some(Self {
+            place: lowest,
+            mask,
+            origin: place.origin,
+            unit: place.unit.try_into().ok()?,
+            least: if integer::is_serial(field_map, 0) { integer::SERIALS_END } else { 0 },
+            width: field_map.width().min(63),
+        })
+    }
 }
 
 /// Where a number's bits lie in an ID, and what it stands for: `origin + number × unit ÷ divisor`.
@@ -83,7 +114,7 @@ impl Picker {
     /// One for each of `names`, or without any, for each field that a [`Reading`] lists.
     ///
     /// # Errors
-    /// For a pool, a kind that names no one layout, and a field that the kind lacks or that has over 63 bits.
+    /// For a pool, a kind that names no one layout or has no fields, and a field that it lacks or that has over 63 bits.
     pub fn fields(kind: &Kind, names: &[String]) -> Result<Vec<(String, Self)>> {
         let resolved = kind.resolve()?;
         let (mut known, mut wide) = (Vec::new(), Vec::new());
@@ -95,13 +126,14 @@ impl Picker {
                 }
             }
         }
-        let help =
-            || if known.is_empty() { "it has none".into() } else { format!("it has {}", known.join(", ")) };
+        if known.is_empty() {
+            let why = if wide.is_empty() { "" } else { " that fit 63 bits" };
+            return Err(Error::argument(format!("{kind} has no fields{why}")));
+        }
         if let Some(name) = names.iter().find(|name| !known.contains(name)) {
             let why = if wide.contains(name) { " that fits 63 bits" } else { "" };
-            return Err(
-                Error::argument(format!("{kind} has no field {}{why}", quoted(name))).with_help(help())
-            );
+            return Err(Error::argument(format!("{kind} has no field {}{why}", quoted(name)))
+                .with_help(format!("it has {}", known.join(", "))));
         }
         let names = if names.is_empty() { &known } else { names };
         names.iter().map(|name| Ok((name.clone(), Self::new(kind, Some(name))?))).collect()
@@ -121,10 +153,12 @@ impl Picker {
             is_admitted.then(|| Place::find(&resolved.reading(id.into()).field_map, field))?
         });
         let is_uniform = resolved.format.fields_of.is_none() && !resolved.format.is_uuid();
+        let place = is_uniform.then(|| Place::find(resolved.fields(), field)).flatten();
         Ok(Self {
             inspector: Inspector::new().leniency(Leniency::Cell).kind(kind.clone()),
             field: field.map(Into::into),
-            place: is_uniform.then(|| Place::find(resolved.fields(), field)).flatten(),
+            shift: place.as_ref().and_then(|place| Shift::find(&resolved, place)),
+            place,
             by_version,
             kind: resolved,
         })
@@ -137,23 +171,19 @@ impl Picker {
     /// column is a negative number.
     #[inline]
     pub fn integers(&self, ids: &[[u8; 8]], out: &mut Vec<i64>) -> bool {
-        let (Some(layout), Some(place)) = (self.kind.read_as(), &self.place) else { return false };
-        let (&[(shift, mask, 0)], 1) = (&place.runs[..], place.divisor) else { return false };
-        if layout.is_uuid() {
-            return false;
+        let Some(Shift { place, mask, origin, unit, least, width }) = self.shift else { return false };
+        let (first, mut seen) = (out.len(), 0);
+        // One loop without a branch, which the compiler turns into vector instructions.
+        out.extend(ids.iter().map(|id| {
+            let id = u64::from_ne_bytes(*id);
+            // The difference has its top bit set if the ID is below `least`.
+            seen |= id | id.wrapping_sub(least);
+            origin + (id >> place & mask) as i64 * i64::from(unit)
+        }));
+        if seen >> width != 0 {
+            out.truncate(first);
         }
-        let field_map = &layout.field_map;
-        let least = if integer::is_serial(field_map, 0) { integer::SERIALS_END } else { 0 };
-        // Two loops without a branch, each of which the compiler turns into vector instructions.
-        let ids = ids.iter().map(|id| u64::from_ne_bytes(*id));
-        let (seen, below) =
-            ids.clone().fold((0, 0), |(seen, below), id| (seen | id, below | id.wrapping_sub(least)));
-        if seen >> field_map.width().min(63) != 0 || below >> 63 != 0 {
-            return false;
-        }
-        let Place { origin, unit, .. } = *place;
-        out.extend(ids.map(move |id| origin + (id >> shift & mask) as i64 * unit));
-        true
+        seen >> width == 0
     }
 
     /// # Errors
