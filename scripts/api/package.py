@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 FOLDER = Path("crates/idwell-py/python/idwell")
-# How an object prints and when it is collected are not promised.
-UNPROMISED = {"__repr__", "__del__"}
+# How an object prints, when it is collected, and the bases that only serve its source are not promised.
+UNPROMISED = {"__repr__", "__del__", "ABC", "Generic"}
 
 
 def statements(module: str) -> list[ast.stmt]:
-    path = next(path for path in (FOLDER / f"{module}.pyi", FOLDER / f"{module}.py") if path.exists())
-    return ast.parse(path.read_text("utf-8")).body
+    stem = FOLDER / module.replace(".", "/")
+    paths = (stem.with_suffix(".pyi"), stem.with_suffix(".py"), stem / "__init__.py")
+    return ast.parse(next(path for path in paths if path.exists()).read_text("utf-8")).body
 
 
 def definitions(module: str, name: str) -> Iterator[tuple[str, ast.stmt]]:
@@ -33,10 +34,19 @@ def name_of(node: ast.stmt) -> str:
 
 
 def surface() -> Iterator[str]:
-    [(_, exported)] = definitions("__init__", "__all__")
-    for name in [*ast.literal_eval(exported.value), "__version__"]:
-        for module, node in definitions("__init__", name):
-            yield from describe(module, node, f"idwell.{name}")
+    yield from exports("__init__", "idwell", "__version__")
+    for path in FOLDER.rglob("*.py"):
+        parts = [part for part in path.relative_to(FOLDER).with_suffix("").parts if part != "__init__"]
+        if parts and not any(part.startswith("_") for part in parts):
+            yield from exports(".".join(parts), ".".join(["idwell", *parts]))
+
+
+def exports(module: str, path: str, *others: str) -> Iterator[str]:
+    """What a public module lists in its `__all__`, and `others`."""
+    [(_, exported)] = definitions(module, "__all__")
+    for name in [*ast.literal_eval(exported.value), *others]:
+        for home, node in definitions(module, name):
+            yield from describe(home, node, f"{path}.{name}")
 
 
 def describe(module: str, node: ast.stmt, path: str) -> Iterator[str]:
@@ -52,17 +62,17 @@ def describe(module: str, node: ast.stmt, path: str) -> Iterator[str]:
 
 def contents(module: str, node: ast.ClassDef, path: str) -> Iterator[str]:
     """A class's bases and members. Those of a private base count as its own."""
-    for base in map(ast.unparse, node.bases):
+    for base in (ast.unparse(base).partition("[")[0] for base in node.bases):
         if base.startswith("_"):
             [(home, parent)] = definitions(module, base)
             yield from contents(home, parent, path)
-        else:
+        elif base not in UNPROMISED:
             yield f"{path}: subclass of {base}"
     for member in node.body:
         name = name_of(member)
         is_public = name.endswith("__") or not name.startswith("_")
-        # Only the package itself can call a constructor that takes a native object.
-        is_internal = name == "__init__" and "_native." in ast.unparse(member.args)
+        # Only the package itself calls a constructor that takes a native object, or that of a lazy pool.
+        is_internal = name == "__init__" and (node.name == "_Lazy" or "_native." in ast.unparse(member.args))
         if name and is_public and not is_internal and name not in UNPROMISED:
             yield from describe(module, member, f"{path}.{name}")
 
