@@ -5,9 +5,9 @@ mod avx2;
 mod portable;
 
 #[cfg(target_arch = "x86_64")]
-pub(crate) use avx2::decode;
+pub(crate) use avx2::{decode, encode};
 #[cfg(not(target_arch = "x86_64"))]
-pub(crate) use portable::decode;
+pub(crate) use portable::{decode, encode};
 
 /// The decoder in use and its portable twin, for the fuzzer.
 #[cfg(fuzzing)]
@@ -16,26 +16,6 @@ pub const BASE32_DECODERS: [fn(&[u8; 26]) -> Option<u128>; 2] = [decode, portabl
 
 pub(crate) const ALPHABET: &str = "in Crockford's alphabet, which has no I, L, O or U";
 const DIGITS: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
-
-/// The two characters for each ten bits.
-static PAIRS: [[u8; 2]; 1024] = {
-    let (mut pairs, mut bits) = ([[0; 2]; 1024], 0);
-    while bits < 1024 {
-        pairs[bits] = [DIGITS[bits >> 5], DIGITS[bits & 31]];
-        bits += 1;
-    }
-    pairs
-};
-
-/// In upper case.
-#[inline(always)]
-pub(crate) fn encode(value: u128) -> [u8; 26] {
-    let mut text = [0; 26];
-    for (place, pair) in text.as_chunks_mut().0.iter_mut().enumerate() {
-        *pair = PAIRS[(value >> (120 - 10 * place)) as usize & 1023];
-    }
-    text
-}
 
 pub(crate) fn is_digit(c: u8) -> bool {
     DIGITS.contains(&c.to_ascii_uppercase())
@@ -53,6 +33,7 @@ mod tests {
             let value = decode(&text);
             assert_eq!(value, portable::decode(&text));
             assert_eq!(value.is_some(), is_digit(byte) && (place > 0 || byte < b'8'));
+            assert_eq!(value.map(encode), value.map(portable::encode));
             assert!(value.is_none_or(|value| encode(value).eq_ignore_ascii_case(&text)));
         }
     }
