@@ -21,11 +21,20 @@ pub fn v7() -> Uuid {
 /// Fills `batch` with increasing v7 UUIDs, in the same order as [`v7()`]'s and with the same times.
 pub fn fill_v7(batch: &mut [Uuid]) {
     for run in batch.chunks_mut(MAX_RUN) {
-        let mut next = ordered::reserve(run.len() as u64);
-        entropy::for_each(run, |id, random| {
-            *id = pack(next, u64::from_ne_bytes(random));
-            next += 1;
+        fill_from(ordered::reserve(run.len() as u64), run);
+    }
+}
+
+/// Gives `run` the stamps from `stamp` on, in stretches over which the first half of the ID stays the same.
+fn fill_from(mut stamp: u128, mut run: &mut [Uuid]) {
+    while !run.is_empty() {
+        let (stretch, rest) = run.split_at_mut(run.len().min(0x1000 - (stamp as usize & 0xfff)));
+        let (high, mut low) = pack(stamp, 0).as_u64_pair();
+        entropy::for_each(stretch, |id, random| {
+            *id = Uuid::from_u64_pair(high, low | u64::from_ne_bytes(random) >> 14);
+            low += 1 << 50;
         });
+        (stamp, run) = (stamp + stretch.len() as u128, rest);
     }
 }
 
@@ -78,10 +87,23 @@ pub(crate) fn pack(stamp: u128, random: u64) -> Uuid {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_has_successive_stamps_across_each_carry() {
+        for (counter, length) in [(0, 4096), (1, 4096), (0xfff, 2), (0xe00, 1000), (0xff_ff00, 600)] {
+            let (first, mut batch) = (0x017F_22E2_79B0 << 24 | counter, vec![Uuid::nil(); length]);
+            fill_from(first, &mut batch);
+            for (id, stamp) in batch.iter().zip(first..) {
+                assert_eq!(*id, pack(stamp, id.as_u64_pair().1 << 14));
+            }
+        }
+    }
+
     #[test]
     fn the_rfcs_vector_is_packed() {
         let rand_b = 0x18C4_DC0C_0C07_398F_u64;
         let stamp = 0x017F_22E2_79B0 << 24 | 0xCC3 << 12 | u128::from(rand_b >> 50);
-        assert_eq!(super::pack(stamp, rand_b << 14).to_string(), "017f22e2-79b0-7cc3-98c4-dc0c0c07398f");
+        assert_eq!(pack(stamp, rand_b << 14).to_string(), "017f22e2-79b0-7cc3-98c4-dc0c0c07398f");
     }
 }
