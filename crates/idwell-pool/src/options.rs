@@ -256,6 +256,9 @@ impl OpenOptions {
 
     /// Leases from 1 to 256 slots, to pass one slot's cap. IDs then increase only within each slot.
     ///
+    /// One thread can use them all. Threads that call at the same moment move to different slots, so with a slot for
+    /// each busy thread, they do not slow each other.
+    ///
     /// Tickets have no cap, and ignore it.
     pub fn slots(mut self, slots: usize) -> Self {
         self.slots = slots;

@@ -14,7 +14,7 @@ use idwell::{Error, ErrorKind, Result};
 use super::keeper::{CLOSE_WAIT, Keeper};
 use super::signal::{Signal, Wait};
 use super::work::Work;
-use super::{Crew, roll_call};
+use super::{Crew, roll_call, slots};
 use crate::live::Live;
 use crate::protocol::RETRY;
 use crate::protocol::lease::Lease;
@@ -169,10 +169,7 @@ impl Engine {
     #[inline(always)]
     pub fn take(&self, want: u64) -> Option<Run> {
         match &self.supply {
-            Supply::Spans { scale, gates } => {
-                let now = scale.now();
-                gates.iter().find_map(|gate| gate.take(now, want))
-            }
+            Supply::Spans { scale, gates } => slots::take(gates, scale.now(), want),
             Supply::Tickets(stock) => stock.counter.take(want),
             Supply::Series(_) => None,
         }

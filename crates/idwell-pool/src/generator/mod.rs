@@ -11,6 +11,7 @@ pub(crate) mod roll_call;
 mod rota;
 mod series;
 mod signal;
+pub(crate) mod slots;
 mod timer;
 mod trip;
 mod work;
@@ -119,9 +120,13 @@ impl Generator {
     /// [`Store`](crate::ErrorKind::Store), [`Clock`](crate::ErrorKind::Clock),
     /// [`Exhausted`](crate::ErrorKind::Exhausted), [`Closed`](crate::ErrorKind::Closed), or a record that cannot
     /// be read. A failed call issues nothing, and the generator works again once the cause has passed.
-    #[inline]
+    #[inline(always)]
     pub fn generate(&self) -> Result<Id64> {
-        self.take(1).map(|run| Id64::issued(run.first))
+        // Not through `take`, whose two arms meet in a `Run` in memory: copying that costs as much as the atomic step.
+        match self.engine().take(1) {
+            Some(run) => Ok(Id64::issued(run.first)),
+            None => self.wait_for(1, None).map(|run| Id64::issued(run.first)),
+        }
     }
 
     /// As [`generate`](Self::generate), but a wait suspends the task. It works on any runtime, and can be cancelled.
@@ -138,8 +143,7 @@ impl Generator {
     /// As [`generate`](Self::generate). After an error, use none of the batch.
     pub fn fill(&self, mut batch: &mut [Id64]) -> Result<()> {
         while !batch.is_empty() {
-            let run = self.take(batch.len() as u64)?;
-            batch = put(run, batch);
+            batch = self.take(batch.len() as u64)?.put(batch);
         }
         Ok(())
     }
@@ -150,8 +154,7 @@ impl Generator {
     /// As [`fill`](Self::fill).
     pub async fn fill_async(&self, mut batch: &mut [Id64]) -> Result<()> {
         while !batch.is_empty() {
-            let run = self.take_async(batch.len() as u64).await?;
-            batch = put(run, batch);
+            batch = self.take_async(batch.len() as u64).await?.put(batch);
         }
         Ok(())
     }
@@ -273,13 +276,6 @@ impl Generator {
             }
         }
     }
-}
-
-/// Puts `run` at the front of `batch`, and returns the rest.
-fn put(run: Run, batch: &mut [Id64]) -> &mut [Id64] {
-    let (front, rest) = batch.split_at_mut(run.count as usize);
-    front.iter_mut().zip(run.ids()).for_each(|(place, id)| *place = Id64::issued(id));
-    rest
 }
 
 impl Drop for Shared {

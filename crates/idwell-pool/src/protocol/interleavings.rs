@@ -1,12 +1,15 @@
 //! The atomic steps under `loom`, which tries each interleaving and each reordering that the memory model allows.
 
+use std::cell::Cell;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire};
 
 use idwell::internal::issuing::{Gate, IntegerLayout, Word};
 use loom::thread::{JoinHandle, spawn};
 
 use super::stock::Counter;
+use crate::generator::slots::take_from;
 
 struct Checked(loom::sync::atomic::AtomicU64);
 
@@ -61,6 +64,30 @@ fn racing_threads_get_different_ids_and_each_sees_its_own_rise() {
         let (mine, theirs) = ([take(&gate, 12).unwrap(), take(&gate, 11).unwrap()], other.join().unwrap());
         assert!(mine[0] < mine[1] && theirs[0] < theirs[1] && mine.iter().all(|id| !theirs.contains(id)));
     });
+}
+
+#[test]
+fn of_two_threads_that_race_for_a_slot_one_moves_to_the_next() {
+    static PARTED: AtomicBool = AtomicBool::new(false);
+    let layout = IntegerLayout::new(&"time:40,worker:2,sequence:2,epoch=0".parse().unwrap()).unwrap();
+    loom::model(move || {
+        let gates = Arc::new([0, 1].map(|node| {
+            let gate = Gate::<Checked>::new(&layout, 100, false);
+            assert!(gate.open(node << 2, 10, 20));
+            Arc::new(gate)
+        }));
+        let twice: fn(&[Arc<Gate<Checked>>; 2]) -> [u64; 2] = |gates| {
+            let home = Cell::new(0);
+            [(); 2].map(|()| take_from(home.get(), |slot| home.set(slot), gates, 11, 1).unwrap().first)
+        };
+        let other = beside(&gates, twice);
+        let (mine, theirs) = (twice(&gates), other.join().unwrap());
+        assert!(mine[0] < mine[1] && theirs[0] < theirs[1] && mine.iter().all(|id| !theirs.contains(id)));
+        let nodes = [mine, theirs].map(|ids| ids.map(|id| id >> 2 & 3));
+        assert!(matches!(nodes, [[0, 0], [0, _]] | [[0, _], [0, 0]]), "{nodes:?}");
+        PARTED.fetch_or(nodes[0] != nodes[1], AcqRel);
+    });
+    assert!(PARTED.load(Acquire));
 }
 
 #[test]

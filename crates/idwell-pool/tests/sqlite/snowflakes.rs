@@ -27,6 +27,19 @@ fn ids_rise_across_threads() {
 }
 
 #[test]
+fn ids_rise_within_each_slot_across_threads() {
+    let fixture = Fixture::flakes(4);
+    let (generator, highest) = (fixture.open_with(patient().slots(3)), [const { AtomicU64::new(0) }; 4]);
+    let checked = |_| {
+        let (before, id) = (highest.each_ref().map(|id| id.load(SeqCst)), next(&generator));
+        assert!(id > before[node(id) as usize]);
+        highest[node(id) as usize].fetch_max(id, SeqCst);
+        id
+    };
+    assert!(are_distinct(on_threads(4, || (0..30_000).map(checked).collect())));
+}
+
+#[test]
 fn many_generators_take_turns_on_few_slots() {
     let fixture = Fixture::flakes(2);
     let ids = on_threads(5, || (0..3).flat_map(|_| take(&fixture.open(), 5000)).collect());

@@ -7,6 +7,7 @@ pub(crate) mod entropy;
 pub(crate) mod fork;
 mod stopwatch;
 pub(crate) mod thread;
+pub(crate) mod vectors;
 
 /// Fills `seed` from the operating system.
 ///

@@ -7,12 +7,15 @@
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
 
+use crate::Id64;
 use crate::formats::layout::integer::IntegerLayout;
-use crate::sys::entropy;
+use crate::sys::{entropy, vectors};
 
 const CLOSED: u64 = 1 << 63;
 /// Closed for good. No other word is all zeros below the flag, since tick 0 is never issued.
 const SEALED: u64 = CLOSED;
+/// How many spin-loop hints a call sits out after a lost race: a microsecond or two.
+const BACK_OFF: u32 = 64;
 
 /// An atomic 64-bit word. A model checker puts its own in place of the standard one.
 #[allow(missing_docs)]
@@ -57,6 +60,23 @@ impl Run {
     /// The IDs in order.
     pub fn ids(self) -> impl Iterator<Item = u64> {
         (0..self.count).map(move |place| self.first + place * self.step)
+    }
+
+    /// Puts the IDs at the front of `batch`, and returns the rest of it.
+    #[inline]
+    pub fn put(self, batch: &mut [Id64]) -> &mut [Id64] {
+        let (front, rest) = batch.split_at_mut(self.count as usize);
+        let mut next = self.first;
+        vectors::widest(
+            #[inline(always)]
+            move || {
+                for place in front {
+                    *place = Id64::issued(next);
+                    next += self.step;
+                }
+            },
+        );
+        rest
     }
 }
 
@@ -114,9 +134,20 @@ impl<W: Word> Gate<W> {
     /// Issues from 1 to `want` IDs at the tick `now`, unless that takes a wait or an error.
     #[inline(always)]
     pub fn take(&self, now: i64, want: u64) -> Option<Run> {
+        self.take_noting(now, want, || ())
+    }
+
+    /// As [`take`](Self::take), and calls `on_race` once if another thread gets in first.
+    #[inline(always)]
+    pub fn take_noting(&self, now: i64, want: u64, on_race: impl FnOnce()) -> Option<Run> {
+        let mut on_race = Some(on_race);
         loop {
             if let Some(run) = self.commit(self.plan(self.read(), now, want, false).ok()?) {
                 return Some(run);
+            }
+            if let Some(on_race) = on_race.take() {
+                on_race();
+                back_off();
             }
         }
     }
@@ -158,8 +189,8 @@ impl<W: Word> Gate<W> {
             let node = seen & !self.sequence_mask & ((1 << self.time_shift) - 1);
             (tick as u64) << self.time_shift | node | self.first_sequence()
         };
-        let room = ((!first & self.sequence_mask) >> self.sequence_shift) + 1;
-        Ok(Proposal { seen, run: Run { first, count: want.min(room), step } })
+        let after_first = (!first & self.sequence_mask) >> self.sequence_shift;
+        Ok(Proposal { seen, run: Run { first, count: 1 + after_first.min(want - 1), step } })
     }
 
     /// Issues what was planned, unless the gate has changed since.
@@ -228,8 +259,15 @@ impl<W: Word> Gate<W> {
     }
 
     /// Spreading starts in the lower half, so that at least half of each tick can still be used.
-    #[inline]
+    #[cold]
     fn first_sequence(&self) -> u64 {
         if self.spread { entropy::random_u64() & self.sequence_mask & self.sequence_mask >> 1 } else { 0 }
     }
+}
+
+/// Threads that take turns ID by ID spend their time passing the word between cores, so the loser of a race lets the
+/// winner run on. It does so only once: a thread that paused at each loss would seldom beat one that never pauses.
+#[cold]
+fn back_off() {
+    (0..BACK_OFF).for_each(|_| std::hint::spin_loop());
 }

@@ -97,9 +97,7 @@ impl Snowflakes {
     /// As [`generate`](Self::generate). After an error, use none of the batch.
     pub fn fill(&self, mut batch: &mut [Id64]) -> Result<()> {
         while !batch.is_empty() {
-            let run = self.take(batch.len() as u64)?;
-            batch.iter_mut().zip(run.ids()).for_each(|(place, id)| *place = Id64::issued(id));
-            batch = &mut batch[run.count as usize..];
+            batch = self.take(batch.len() as u64)?.put(batch);
         }
         Ok(())
     }

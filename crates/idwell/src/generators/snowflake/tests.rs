@@ -100,3 +100,12 @@ fn an_acknowledgement_after_the_release_opens_nothing() {
     assert!(matches!(bench.attempt(3000, 1), Attempt::Sealed));
     assert_eq!(bench.gate.close(), 1200);
 }
+
+#[test]
+fn a_run_of_any_length_and_step_fills_only_the_front_of_a_batch() {
+    for (count, step) in (1..=25).flat_map(|count| [1, 1 << 16, 1 << 58].map(|step| (count, step))) {
+        let (run, mut batch) = (Run { first: 77, count, step }, [Id64::issued(0); 25]);
+        assert_eq!(run.put(&mut batch).len(), 25 - count as usize);
+        assert!(batch.map(u64::from).into_iter().eq(run.ids().chain([0; 25]).take(25)));
+    }
+}
