@@ -5,9 +5,10 @@ mod latency;
 mod making;
 mod public;
 mod text;
+mod wide;
 
 use idwell_bench::{heading, row, short};
-use idwell_pool::{Generator, Layout, PoolOptions};
+use idwell_pool::{Generator, Kind, Layout, OpenOptions, PoolOptions};
 
 const ROUNDS: usize = 21;
 
@@ -23,10 +24,14 @@ fn compare(work: &str, ours: f64, peer: &str, theirs: f64, limit: Option<(f64, &
 
 /// A generator on a new SQLite store, which lasts as long as the folder.
 fn pool(layout: &str, options: &PoolOptions) -> (Generator, tempfile::TempDir) {
+    pool_with(layout, options, &OpenOptions::new())
+}
+
+fn pool_with(layout: &str, options: &PoolOptions, opening: &OpenOptions) -> (Generator, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();
     let store = idwell_pool::connect(&format!("sqlite:{}/ids.db", folder.path().display())).unwrap();
     store.create("ids", &layout.parse::<Layout>().unwrap().into(), options).unwrap();
-    (store.open("ids").unwrap(), folder)
+    (store.open_with(&Kind::Pool("ids".into()), opening).unwrap(), folder)
 }
 
 fn main() {
@@ -36,8 +41,9 @@ fn main() {
         Some(latency::FIRST_CALLS) => return latency::first_calls(),
         _ => {}
     }
-    let parts: [(&str, fn()); 5] = [
+    let parts: [(&str, fn()); 6] = [
         ("making", making::run),
+        ("wide", wide::run),
         ("text", text::run),
         ("public", public::run),
         ("commands", commands::run),

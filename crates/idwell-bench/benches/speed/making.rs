@@ -20,10 +20,18 @@ const CALLS: usize = 400_000;
 const BATCH: usize = 4096;
 
 /// The wall time for each ID, with two threads making them.
-fn on_two_threads<'a, T>(work: impl Fn() -> T + Sync + 'a) -> Round<'a> {
+pub fn on_two_threads<'a, T>(work: impl Fn() -> T + Sync + 'a) -> Round<'a> {
     Box::new(move || {
         let ready = Barrier::new(2);
-        let half = || (ready.wait(), ns_each(CALLS, &work)).1;
+        let half = || {
+            // A new thread reads the real clock for each ID until it has learnt the cycle counter's rate.
+            let start = Instant::now();
+            while start.elapsed() < Duration::from_millis(4) {
+                black_box(work());
+            }
+            ready.wait();
+            ns_each(CALLS, &work)
+        };
         std::thread::scope(|scope| {
             let other = scope.spawn(half);
             half().max(other.join().unwrap()) / 2.0
@@ -41,12 +49,12 @@ fn below_the_cap<'a, T>(mut work: impl FnMut() -> T + 'a) -> Round<'a> {
     Box::new(move || (0..20).map(|_| burst()).sum::<f64>() / 20.0)
 }
 
-fn per_item<'a>(items: usize, mut round: Round<'a>) -> Round<'a> {
+pub fn per_item<'a>(items: usize, mut round: Round<'a>) -> Round<'a> {
     Box::new(move || round() / items as f64)
 }
 
 #[allow(unsafe_code)]
-fn cheapest_clock() -> u64 {
+pub fn cheapest_clock() -> u64 {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has `rdtsc`, and it touches no memory.
     return unsafe { std::arch::x86_64::_rdtsc() };
@@ -136,30 +144,14 @@ pub fn run() {
     compare("Snowflake from a pool", flake, "`ferroid`, with a lock", locked, cycles);
     compare("Snowflake from a pool", flake, "`ferroid`, atomic", atomic, cycles);
 
-    let (wide, _folder) = pool("time:41,worker:1,sequence:21,epoch=2025-01-01", &PoolOptions::new());
     comparison("On two threads, as wall time an ID");
-    let mut rows = [
-        (
-            "v4",
-            race(ROUNDS, [on_two_threads(idwell::uuid::v4), on_two_threads(Uuid::new_v4)]),
-            "`uuid` with `fast-rng`",
-        ),
-        (
-            "ObjectId",
-            race(ROUNDS, [on_two_threads(ObjectId::generate), on_two_threads(bson::oid::ObjectId::new)]),
-            "`bson`",
-        ),
-    ]
-    .to_vec();
-    let peer = AtomicSnowflakeGenerator::<WideId, _>::new(1, MonotonicClock::<1>::with_epoch(TWITTER_EPOCH));
-    let costs =
-        race(ROUNDS, [on_two_threads(|| wide.generate().unwrap()), on_two_threads(|| peer.next_id(|_| ()))]);
-    rows.push(("Snowflake from a pool, 21 sequence bits", costs, "`ferroid`, atomic"));
-    rows.into_iter().for_each(|(work, [ours, theirs], peer)| compare(work, ours, peer, theirs, None));
+    let [ours, peer] = race(ROUNDS, [on_two_threads(idwell::uuid::v4), on_two_threads(Uuid::new_v4)]);
+    compare("v4", ours, "`uuid` with `fast-rng`", peer, None);
+    let [ours, peer] =
+        race(ROUNDS, [on_two_threads(ObjectId::generate), on_two_threads(bson::oid::ObjectId::new)]);
+    compare("ObjectId", ours, "`bson`", peer, None);
 
     comparison("Beside peers that give up more");
     compare("v4", v4, "`fastrand`: guessable", weak_v4, None);
     compare("Snowflake from a pool", flake, "`ferroid`, basic: one thread only", basic, None);
 }
-
-ferroid::define_snowflake_id!(WideId, u64, reserved: 1, timestamp: 41, machine_id: 1, sequence: 21);
