@@ -14,8 +14,8 @@ use crate::sys::{entropy, vectors};
 const CLOSED: u64 = 1 << 63;
 /// Closed for good. No other word is all zeros below the flag, since tick 0 is never issued.
 const SEALED: u64 = CLOSED;
-/// How many spin-loop hints a call sits out after a lost race: a microsecond or two.
-const BACK_OFF: u32 = 64;
+/// How many spin-loop hints a call sits out after a lost race: about a microsecond.
+const BACK_OFF: u32 = 32;
 
 /// An atomic 64-bit word. A model checker puts its own in place of the standard one.
 #[allow(missing_docs)]
