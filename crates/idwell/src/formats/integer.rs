@@ -144,6 +144,28 @@ pub(crate) fn parse(text: &str) -> Result<u64> {
     text.parse().ok().filter(|_| !text.starts_with('+')).ok_or_else(|| fault(text))
 }
 
+/// As [`parse`], for millions of rows: it reads eight digits at a time, and words no error.
+#[inline]
+pub(crate) fn decimal(text: &str) -> Option<u64> {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    // Up to 19 digits cannot overflow.
+    if !(1..20).contains(&text.len()) {
+        return text.parse().ok().filter(|_| !text.starts_with('+'));
+    }
+    let (eights, rest) = text.as_bytes().as_chunks::<8>();
+    let mut number = 0;
+    for eight in eights {
+        let digits = u64::from_le_bytes(*eight) ^ (EACH * 0x30);
+        if (digits | digits.wrapping_add(EACH * 0x76)) & (EACH * 0x80) != 0 {
+            return None;
+        }
+        let twos = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+        let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
+        number = number * 100_000_000 + (fours & 0xffff) * 10_000 + (fours >> 32);
+    }
+    rest.iter().try_fold(number, |number, c| c.is_ascii_digit().then(|| number * 10 + u64::from(c - b'0')))
+}
+
 #[cold]
 fn fault(text: &str) -> Error {
     let shown = quoted(text);

@@ -50,7 +50,7 @@ impl Column {
     #[inline]
     pub fn push(&mut self, text: &str) -> bool {
         if let Some(ceiling) = self.ceiling {
-            let Some(id) = decimal(text).filter(|&id| id <= ceiling) else { return false };
+            let Some(id) = integer::decimal(text).filter(|&id| id <= ceiling) else { return false };
             self.words.push(id);
             self.marks.push(Mark::First);
             return true;
@@ -127,26 +127,4 @@ fn bits_of(id: &Id, prefixed: &mut Option<TypeId>) -> Option<Bits> {
         Id::TypeId(id) if prefixed.get_or_insert(*id).prefix() != id.prefix() => None,
         _ => Some(id.bits()),
     }
-}
-
-/// Reads digits eight at a time, since this is the largest cost of a row.
-#[inline]
-fn decimal(text: &str) -> Option<u64> {
-    const EACH: u64 = 0x0101_0101_0101_0101;
-    // Up to 19 digits cannot overflow.
-    if !(1..20).contains(&text.len()) {
-        return integer::parse(text).ok();
-    }
-    let (eights, rest) = text.as_bytes().as_chunks::<8>();
-    let mut number = 0;
-    for eight in eights {
-        let digits = u64::from_le_bytes(*eight) ^ (EACH * 0x30);
-        if (digits | digits.wrapping_add(EACH * 0x76)) & (EACH * 0x80) != 0 {
-            return None;
-        }
-        let twos = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-        let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
-        number = number * 100_000_000 + (fours & 0xffff) * 10_000 + (fours >> 32);
-    }
-    rest.iter().try_fold(number, |number, c| c.is_ascii_digit().then(|| number * 10 + u64::from(c - b'0')))
 }

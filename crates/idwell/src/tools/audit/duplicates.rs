@@ -2,7 +2,8 @@
 
 use super::column::{Column, Mark};
 use super::links::{hasher, link};
-use super::{Audit, Duplicate, LISTED};
+use super::masks::Masks;
+use super::{Audit, Duplicate, LISTED, suspects};
 
 /// Marks and lists the duplicates. Returns whether the IDs never fall.
 pub(super) fn find(column: &mut Column, audit: &mut Audit) -> bool {
@@ -20,7 +21,11 @@ pub(super) fn find(column: &mut Column, audit: &mut Audit) -> bool {
         pairs().filter(|&(row, before)| is_same(row, before)).for_each(|(row, before)| linked(row, before));
     } else {
         let hash = hasher();
-        link(column.firsts(), |row| hash(column.key(row)), is_same, linked);
+        let hash = |row| hash(column.key(row));
+        match suspects::find(column, Masks::new(column.kind.fields()).node) {
+            Some(rows) => link(rows.iter().copied(), hash, is_same, linked),
+            None => link(column.firsts(), hash, is_same, linked),
+        }
     }
     audit.duplicates = count;
     if count > 0 {

@@ -10,6 +10,7 @@ mod report;
 mod rounding;
 mod spread;
 mod strays;
+mod suspects;
 
 use std::collections::BTreeMap;
 
