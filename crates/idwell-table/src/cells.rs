@@ -34,7 +34,7 @@ pub enum Fidelity {
     Padded,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
     pub(crate) number: u64,
     pub(crate) text: &'a str,

@@ -14,7 +14,15 @@ pub struct KeyReader {
 
 impl KeyReader {
     /// The key in `column`. A null is empty.
+    #[inline]
     pub fn read<'a>(&mut self, row: &Row<'a>, column: usize) -> Result<&'a str> {
+        let raw = row.raw(column);
+        // Nothing that is refused, noted or unwrapped is made of these alone.
+        let is_usual = raw.bytes().fold(true, |is_usual, c| is_usual & (c.is_ascii_hexdigit() | (c == b'-')));
+        if is_usual && row.marks.is_empty() { Ok(raw) } else { self.read_any(row, column) }
+    }
+
+    fn read_any<'a>(&mut self, row: &Row<'a>, column: usize) -> Result<&'a str> {
         let has = |mark| row.marks.contains(&(column, mark));
         let (raw, is_typed) = (row.raw(column), row.fidelity == Fidelity::Typed);
         let key = if row.fidelity == Fidelity::Padded && !has(Mark::Quoted) { trim(raw) } else { raw };

@@ -15,6 +15,7 @@ mod columns;
 mod keys;
 mod options;
 mod parquet;
+mod relay;
 mod rewrite;
 mod source;
 mod table;
@@ -24,10 +25,11 @@ mod times;
 pub use crate::cells::Row;
 pub use crate::keys::KeyReader;
 pub use crate::options::{DateOrder, FileForm, Quotes, ReadOptions, RepeatedTime, TimeOptions, TimeUnit};
-pub use crate::rewrite::{Additions, Destination, NewColumn};
+pub use crate::relay::{relay, threads};
+pub use crate::rewrite::{Additions, Destination, Filler, NewColumn};
 pub use crate::source::{Input, Source, cannot_read};
 pub use crate::table::Table;
-pub use crate::times::TimeReader;
+pub use crate::times::{LoneTime, TimeReader};
 
 /// The unit of reads and writes: large enough that system calls cost little, and small enough to stay in the cache.
 const CHUNK: usize = 64 * 1024;

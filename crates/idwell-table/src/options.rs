@@ -14,6 +14,8 @@ pub struct ReadOptions {
     /// Whether the first line is a row.
     pub no_header: bool,
     pub quotes: Quotes,
+    /// How many threads work on the rows. None is one for each core.
+    pub threads: Option<NonZeroUsize>,
     /// Whether the cells that a short row lacks are read as empty.
     pub pad_rows: bool,
     /// The name of the text's encoding, such as `shift_jis`.

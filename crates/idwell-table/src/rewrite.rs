@@ -37,28 +37,40 @@ pub enum Destination {
     Terminal,
 }
 
+/// Fills the new cells. Each thread works with a clone.
+pub trait Filler: Clone + Send {
+    /// Fills a row's new cells, which are empty, and says whether the row's ID is valid.
+    fn fill(&mut self, row: Row, cells: &mut [String]) -> bool;
+}
+
 impl Table {
     /// Passes the table with its new columns to `write`, in chunks that `write` must empty. The table must have been
     /// opened with [`keeps_everything`](crate::ReadOptions::keeps_everything).
     ///
-    /// `fill` gets each row and its new cells, which are empty. It fills them, and says whether the row's ID is valid.
-    pub fn rewrite<E: From<Error> + Send>(
+    /// `settle` gets a filler after each run of rows that it filled, in the rows' order and before they are written.
+    pub fn rewrite<F: Filler, E: From<Error> + Send>(
         self,
         new: &Additions,
         destination: Destination,
         write: impl FnMut(&mut Vec<u8>) -> Result<(), E> + Send,
-        fill: impl FnMut(Row, &mut [String]) -> bool,
+        mut filler: F,
+        mut settle: impl FnMut(&mut F) + Send,
     ) -> Result<(), E> {
         let refuse = |cause, help| Err(Error::argument(cause).with_help(help).into());
         match self.rows {
             Rows::Text(rows) if !new.protects_numbers || rows.can_protect_numbers() => {
-                rows.rewrite(new, destination, write, fill)
+                rows.rewrite(new, destination, self.threads, write, filler, settle)
             }
             _ if new.protects_numbers => refuse(
                 "--spreadsheet needs CSV, JSON or a list",
                 "export the table as CSV, as psql --csv does",
             ),
-            Rows::Parquet(rows) if destination == Destination::File => rows.rewrite(new, write, fill),
+            Rows::Parquet(rows) if destination == Destination::File => {
+                rows.rewrite(new, write, |row, cells| {
+                    filler.fill(row, cells);
+                    settle(&mut filler);
+                })
+            }
             _ => {
                 refuse("the output is Parquet, which a terminal cannot show", "send it to a new file with >")
             }

@@ -1,8 +1,9 @@
 //! An open table of any form: its columns, a sample of its first rows, and each row in turn.
 
 use std::fmt;
+use std::num::NonZeroUsize;
 
-use idwell::Result;
+use idwell::{Error, Result};
 
 use crate::cells::{Cells, value_of};
 use crate::parquet::ParquetRows;
@@ -16,6 +17,7 @@ pub struct Table {
     pub(crate) name: String,
     pub(crate) head: Head,
     pub(crate) rows: Rows,
+    pub(crate) threads: usize,
 }
 
 /// What the beginning of a file shows.
@@ -53,7 +55,8 @@ impl Table {
                 (Rows::Parquet(Box::new(rows)), head)
             }
         };
-        let mut table = Self { name, head, rows };
+        let threads = options.threads.map_or_else(crate::threads, NonZeroUsize::get);
+        let mut table = Self { name, head, rows, threads };
         if matches!(table.rows, Rows::Parquet(_)) {
             let columns = wanted.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>()?;
             if let Rows::Parquet(rows) = &mut table.rows {
@@ -85,6 +88,24 @@ impl Table {
             Rows::Text(rows) => rows.next_row(),
             Rows::Parquet(rows) => rows.next_row(),
         }
+    }
+
+    /// Gives `take` each row in order, with what `prepare` made of it, and stops at the first error of either the
+    /// table or `take`.
+    ///
+    /// It is quicker than [`next_row`](Self::next_row): in a text, other threads read and prepare rows meanwhile.
+    pub fn for_each_row<T: Send, E: From<Error> + Send>(
+        &mut self,
+        prepare: impl Fn(Row) -> T + Sync,
+        mut take: impl FnMut(Row, T) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        if let Rows::Text(rows) = &mut self.rows {
+            return rows.for_each_row(self.threads, prepare, take);
+        }
+        while let Some(row) = self.next_row()? {
+            take(row, prepare(row))?;
+        }
+        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reading a time from a cell, as databases and spreadsheets write it. Nothing is guessed.
 
+mod standard;
 mod written;
 
 use std::ops::Range;
@@ -18,11 +19,19 @@ const SECOND: i128 = 1_000_000_000;
 const LIKELY: Range<i128> = 315_532_800..4_102_444_800;
 
 /// Reads the cells of one column.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct TimeReader {
     options: TimeOptions,
     /// The order of day and month in the earlier rows, which the later ones must share.
     seen: Option<DateOrder>,
+}
+
+/// A time that was read without regard to the rows before it.
+#[derive(Clone, Copy, Debug)]
+pub struct LoneTime {
+    time: Timestamp,
+    /// The order of day and month that it was read in, if those rows must share it.
+    order: Option<DateOrder>,
 }
 
 impl TimeReader {
@@ -32,13 +41,42 @@ impl TimeReader {
 
     /// The error is `InvalidArgument` if a flag would settle the cell, and otherwise `InvalidId`.
     pub fn read(&mut self, cell: &str) -> Result<Timestamp> {
+        let mut seen = self.seen;
+        let read = self.read_after(&mut seen, cell);
+        self.seen = seen;
+        read
+    }
+
+    /// The part of [`read`](Self::read) that any thread can do ahead. None if the cell is at fault.
+    pub fn read_alone(&self, cell: &str) -> Option<LoneTime> {
+        let mut order = None;
+        self.read_after(&mut order, cell).ok().map(|time| LoneTime { time, order })
+    }
+
+    /// As [`read`](Self::read), given what [`read_alone`](Self::read_alone) made of the cell.
+    #[inline]
+    pub fn confirm(&mut self, cell: &str, lone: Option<LoneTime>) -> Result<Timestamp> {
+        match lone {
+            Some(LoneTime { time, order })
+                if order.is_none_or(|order| *self.seen.get_or_insert(order) == order) =>
+            {
+                Ok(time)
+            }
+            _ => self.read(cell),
+        }
+    }
+
+    fn read_after(&self, seen: &mut Option<DateOrder>, cell: &str) -> Result<Timestamp> {
         if cell.is_empty() {
             return Err(Error::id("the time is empty")
                 .with_help("give such rows a time in the export, as with coalesce(created_at, …)"));
         }
-        let read = match Decimal::parse(cell) {
-            Some(number) => self.count(cell, &number),
-            None => Written::parse(cell).ok_or_else(unreadable).and_then(|written| self.place(&written)),
+        let read = if let Some(written) = standard::parse(cell) {
+            self.place(&written, seen)
+        } else if let Some(number) = Decimal::parse(cell) {
+            self.count(cell, &number)
+        } else {
+            Written::parse(cell).ok_or_else(unreadable).and_then(|written| self.place(&written, seen))
         };
         read.map_err(|error| error.within(format_args!("the time {}", quoted(cell))))
     }
@@ -76,15 +114,15 @@ impl TimeReader {
         }
     }
 
-    fn place(&mut self, written: &Written<'_>) -> Result<Timestamp> {
-        let local = self.date(written.day)?.to_datetime(written.time.unwrap_or_default());
+    fn place(&self, written: &Written<'_>, seen: &mut Option<DateOrder>) -> Result<Timestamp> {
+        let local = self.date(written.day, seen)?.to_datetime(written.time.unwrap_or_default());
         match written.offset {
             Some(offset) => offset.to_timestamp(local).map(Into::into).map_err(|_| unreadable()),
             None => self.localize(local, written.time.is_some(), written.abbreviation),
         }
     }
 
-    fn date(&mut self, day: Day) -> Result<Date> {
+    fn date(&self, day: Day, seen: &mut Option<DateOrder>) -> Result<Date> {
         let unclear =
             |help| Error::argument("the order of its day, month and year is not clear").with_help(help);
         let stated = self.options.date_order;
@@ -97,7 +135,7 @@ impl TimeReader {
                     [(a, DateOrder::Dmy), (b, DateOrder::Mdy)].into_iter().find(|&(number, _)| number > 12);
                 let order = stated.filter(|&order| order != DateOrder::Ymd).or(shown.map(|(_, order)| order));
                 let order = order.ok_or_else(|| unclear("pass --date-order dmy or --date-order mdy"))?;
-                if *self.seen.get_or_insert(order) != order {
+                if *seen.get_or_insert(order) != order {
                     return Err(Error::id("an earlier row has its day and month the other way round")
                         .with_help("export the times in one form, such as 2025-05-26 14:30:00"));
                 }
@@ -121,6 +159,9 @@ impl TimeReader {
     /// An abbreviation such as CST names several zones, so it only confirms `--tz` and settles a repeated time.
     fn localize(&self, local: DateTime, has_time: bool, abbreviation: Option<&str>) -> Result<Timestamp> {
         let both = self.options.zone.to_ambiguous_timestamp(local);
+        if let (AmbiguousOffset::Unambiguous { offset }, None) = (both.offset(), abbreviation) {
+            return offset.to_timestamp(local).map(Into::into).map_err(|_| unreadable());
+        }
         let (earlier, later) =
             (both.earlier().map_err(|_| unreadable())?, both.later().map_err(|_| unreadable())?);
         let zone = self.options.zone.iana_name().unwrap_or("the zone of --tz");

@@ -1,6 +1,6 @@
 //! Tables with hostile but legal cells give every row back. A form that cannot hold such a cell may be refused instead.
 
-use idwell_table::{Additions, Destination, Input, KeyReader, NewColumn, ReadOptions, Table};
+use idwell_table::{Additions, Destination, Filler, Input, KeyReader, NewColumn, ReadOptions, Row, Table};
 use idwell_testkit::hostile::{HostileRow, rows};
 use serde_json::json;
 
@@ -28,6 +28,15 @@ fn read(text: &str, wanted: [&str; 2]) -> idwell::Result<Vec<(Option<String>, St
     Ok(read)
 }
 
+#[derive(Clone)]
+struct LeavesEmpty;
+
+impl Filler for LeavesEmpty {
+    fn fill(&mut self, _: Row, _: &mut [String]) -> bool {
+        true
+    }
+}
+
 fn rewritten(text: &str, wanted: [&str; 2]) -> String {
     let table = open(text, &wanted).unwrap();
     let columns = vec![NewColumn { name: "new".into(), width: 3, bits: Some(8) }];
@@ -37,7 +46,7 @@ fn rewritten(text: &str, wanted: [&str; 2]) -> String {
         out.append(chunk);
         Ok(())
     };
-    table.rewrite(&new, Destination::File, keep, |_, _| true).unwrap();
+    table.rewrite(&new, Destination::File, keep, LeavesEmpty, |_| {}).unwrap();
     String::from_utf8(out).unwrap()
 }
 

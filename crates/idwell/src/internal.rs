@@ -17,6 +17,7 @@ pub mod values {
 pub mod output {
     pub use crate::base::json::write_json_string;
     pub use crate::base::sql::{Dialect, POSTGRES_NAME_BYTES, split_name};
+    pub use crate::tools::backfill::pairs::visit_pairs;
     pub use crate::tools::inspect::disagree;
     pub use crate::tools::inspect::json::write_inspection;
     pub use crate::tools::range::predicate::Predicate;
@@ -24,6 +25,7 @@ pub mod output {
 
 /// Telling what a column holds, and reading it.
 pub mod columns {
+    pub use crate::tools::inspect::annotation::Annotator;
     pub use crate::tools::inspect::bulk::Picker;
     pub use crate::tools::inspect::column::{IdCells, NewField, Settings, is_bare_id, is_id, unrounded};
 }

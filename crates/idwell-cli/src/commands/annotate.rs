@@ -1,12 +1,11 @@
 //! `idwell annotate`
 
-use std::fmt::Write;
 use std::io::IsTerminal;
 
-use idwell::internal::columns::NewField;
+use idwell::Error;
+use idwell::internal::columns::{Annotator, NewField};
 use idwell::internal::words::quoted;
-use idwell::{Error, Reading};
-use idwell_table::{Additions, Destination, NewColumn, ReadOptions, Table};
+use idwell_table::{Additions, Destination, Filler, NewColumn, ReadOptions, Row, Table};
 
 use crate::failure::{self, Result};
 use crate::input::Prints;
@@ -49,7 +48,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result {
         let options = ReadOptions { keeps_everything: true, ..self.table.options() };
-        let IdColumn { table, column: id_column, cells: mut ids } =
+        let IdColumn { table, column: id_column, cells: ids } =
             self.ids.open(&options, &self.store, Prints::WhileReading)?;
         let sample = table.sample(id_column);
         if ids.look_rounded(&sample) {
@@ -67,24 +66,19 @@ impl Args {
             protects_numbers: self.spreadsheet,
         };
 
-        let mut bad = 0;
+        let (mut bad, mut serials, mut doubtful) = (0, 0, 0);
         let destination =
             if std::io::stdout().is_terminal() { Destination::Terminal } else { Destination::File };
-        table.rewrite(&new, destination, output::flush, |row, cells| {
-            let id = row.cell(id_column);
-            if id.is_empty() {
-                return false;
+        let filler =
+            IdFiller { annotator: Annotator::new(ids, &fields), id_column, bad: 0, faults: Vec::new() };
+        table.rewrite(&new, destination, output::flush, filler, |filler| {
+            for fault in filler.faults.drain(..).take(REPORTED.saturating_sub(bad) as usize) {
+                failure::complain(&fault);
             }
-            let outcome = ids.read(id).map(|reading| fill(reading, &fields, cells));
-            let report = |error: Error| {
-                bad += 1;
-                if bad <= REPORTED {
-                    failure::complain(&error.within(format_args!("row {}", row.number())));
-                }
-            };
-            outcome.map_err(report).is_ok()
+            bad += std::mem::take(&mut filler.bad);
+            let counts = filler.annotator.take_serial_numbers();
+            (serials, doubtful) = (serials + counts.0, doubtful + counts.1);
         })?;
-        let (serials, doubtful) = ids.serial_numbers();
         if serials > 0 {
             failure::note(&format!(
                 "rows with a serial number from before Snowflakes, and so no time: {serials}"
@@ -125,11 +119,27 @@ impl Args {
     }
 }
 
-fn fill(reading: &Reading, fields: &[NewField], cells: &mut [String]) {
-    cells[0] = reading.time_text().unwrap_or_default();
-    for (name, value) in reading.fields() {
-        if let Some(place) = fields.iter().position(|field| field.name == name) {
-            write!(cells[place], "{value}").ok();
+/// Fills rows from their IDs, and keeps the bad ones until it is their turn to be reported.
+#[derive(Clone)]
+struct IdFiller {
+    annotator: Annotator,
+    id_column: usize,
+    bad: u64,
+    /// The errors of the first bad IDs.
+    faults: Vec<Error>,
+}
+
+impl Filler for IdFiller {
+    fn fill(&mut self, row: Row, cells: &mut [String]) -> bool {
+        let id = row.cell(self.id_column);
+        if id.is_empty() {
+            return false;
         }
+        let Err(error) = self.annotator.fill(id, cells) else { return true };
+        self.bad += 1;
+        if self.bad <= REPORTED {
+            self.faults.push(error.within(format_args!("row {}", row.number())));
+        }
+        false
     }
 }

@@ -80,7 +80,7 @@ impl ParquetRows {
         mut self,
         new: &Additions,
         write: impl FnMut(&mut Vec<u8>) -> Result<(), E> + Send,
-        mut fill: impl FnMut(Row, &mut [String]) -> bool,
+        mut fill: impl FnMut(Row, &mut [String]),
     ) -> Result<(), E> {
         let (name, mut fault) = (self.name.clone(), None);
         let output = Output { write, buffer: Vec::new(), fault: &mut fault };

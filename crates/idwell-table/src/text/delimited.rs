@@ -1,7 +1,5 @@
 //! CSV and its relatives, and bare lists.
 
-use std::ops::Range;
-
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 use idwell::Error;
 
@@ -62,30 +60,6 @@ impl Delimited {
     pub fn new(shape: DelimitedShape) -> Self {
         let reader = Box::new(ReaderBuilder::new().delimiter(shape.delimiter.unwrap_or(b'\n')).build());
         Self { shape, reader, unquoted: vec![0; 1024] }
-    }
-
-    /// The fast path for a row without quotes, which needs no copy. Returns its length without and with its line end.
-    #[inline]
-    pub fn plain_row(&self, bytes: &[u8], spans: &mut Vec<Range<usize>>) -> Option<(usize, usize)> {
-        if !self.shape.has_begun || !bytes.first()?.is_ascii_alphanumeric() {
-            return None;
-        }
-        let body = memchr::memchr3(b'\n', b'\r', b'"', bytes).filter(|&body| body <= MAX_ROW)?;
-        let ending = match bytes[body..] {
-            [b'\n', ..] => 1,
-            [b'\r', b'\n', ..] => 2,
-            _ => return None,
-        };
-        spans.clear();
-        let mut start = 0;
-        if let Some(delimiter) = self.shape.delimiter {
-            for end in memchr::memchr_iter(delimiter, &bytes[..body]).take(self.shape.width) {
-                spans.push(start..end);
-                start = end + 1;
-            }
-        }
-        spans.push(start..body);
-        (spans.len() == self.shape.width).then_some((body, body + ending))
     }
 
     /// `is_first` says that no row has been read yet.

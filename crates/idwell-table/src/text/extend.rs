@@ -1,8 +1,9 @@
 //! A line of each form, with new cells at its end.
 
+use std::ops::Range;
+
 use idwell::internal::output::{Dialect, write_json_string};
 
-use super::TextRows;
 use super::aligned::Aligned;
 use super::delimited::DelimitedShape;
 use super::dump::Dump;
@@ -11,13 +12,16 @@ use super::fixed::Fixed;
 use super::lines::{line, lines, screen_width};
 use super::parser::{Form, Part};
 use crate::cells::decode;
-use crate::{Additions, Quotes};
+use crate::{Additions, Quotes, Row};
 
 /// A spreadsheet keeps this many digits of a number.
 const SPREADSHEET_DIGITS: usize = 15;
 
 pub struct Line<'a> {
-    pub table: &'a TextRows,
+    pub form: &'a Form,
+    pub row: Row<'a>,
+    /// Each cell in `body`.
+    pub places: &'a [Range<usize>],
     pub new: &'a Additions,
     pub body: &'a [u8],
     pub ending: &'a [u8],
@@ -27,7 +31,7 @@ pub struct Line<'a> {
 
 impl Line<'_> {
     pub fn write(&self, part: Part, out: &mut Vec<u8>) -> idwell::Result<()> {
-        match (&self.table.parser.form, part) {
+        match (self.form, part) {
             (Form::Aligned(form), Part::Blank) if !self.body.trim_ascii().is_empty() => {
                 self.aligned(form, out)
             }
@@ -49,33 +53,43 @@ impl Line<'_> {
 
     fn delimited(&self, shape: DelimitedShape, out: &mut Vec<u8>) {
         let delimiter = shape.delimiter.unwrap_or(b',');
-        let (row, places) = (self.table.row(), &self.table.cells.places);
+        let (row, places) = (self.row, self.places);
         let formula = |text: &str, out: &mut Vec<u8>| {
             let (open, close) =
                 if shape.quotes != Quotes::Never { ("\"=\"\"", "\"\"\"") } else { ("=\"", "\"") };
             [open, text, close].iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
         };
-        for column in 0..shape.width {
-            if column > 0 {
-                out.push(delimiter);
-            }
-            let Some(written) = places.get(column).map(|place| &self.body[place.clone()]) else { continue };
-            let is_plain = |id: &str| id.bytes().all(|c| c.is_ascii_alphanumeric() || b"-_".contains(&c));
-            if self.protects_id && column == self.new.id_column && is_plain(row.cell(column)) {
-                formula(row.cell(column), out);
-            } else if shape.delimiter.is_none() && !written.trim_ascii().starts_with(b"\"") {
-                // A list becomes CSV, where a comma no longer stands for itself.
-                write_cell(written, delimiter, out);
-            } else {
-                out.extend_from_slice(written);
+        if let Some(last) =
+            places.get(shape.width - 1).filter(|_| shape.delimiter.is_some() && !self.protects_id)
+        {
+            // The cells lie end to end between delimiters, and none of them changes.
+            out.extend_from_slice(&self.body[..last.end]);
+        } else {
+            for column in 0..shape.width {
+                if column > 0 {
+                    out.push(delimiter);
+                }
+                let Some(written) = places.get(column).map(|place| &self.body[place.clone()]) else {
+                    continue;
+                };
+                let is_plain = |id: &str| id.bytes().all(|c| c.is_ascii_alphanumeric() || b"-_".contains(&c));
+                if self.protects_id && column == self.new.id_column && is_plain(row.cell(column)) {
+                    formula(row.cell(column), out);
+                } else if shape.delimiter.is_none() && !written.trim_ascii().starts_with(b"\"") {
+                    // A list becomes CSV, where a comma no longer stands for itself.
+                    write_cell(written, delimiter, out);
+                } else {
+                    out.extend_from_slice(written);
+                }
             }
         }
         for text in self.cells {
             out.push(delimiter);
-            let is_long_number = text.len() > SPREADSHEET_DIGITS && text.bytes().all(|c| c.is_ascii_digit());
-            if self.new.protects_numbers && is_long_number {
+            let is_long_number =
+                || text.len() > SPREADSHEET_DIGITS && text.bytes().all(|c| c.is_ascii_digit());
+            if self.new.protects_numbers && is_long_number() {
                 formula(text, out);
-            } else if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+            } else if matches!(text.as_bytes(), [b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r', ..]) {
                 write_cell(format!("'{text}").as_bytes(), delimiter, out);
             } else {
                 write_cell(text.as_bytes(), delimiter, out);
@@ -202,7 +216,7 @@ impl Line<'_> {
     }
 
     fn json(&self, bare_name: &str, out: &mut Vec<u8>) {
-        let places = &self.table.cells.places;
+        let places = self.places;
         let id = places.get(self.new.id_column).cloned().unwrap_or_default();
         let is_bare = !self.body.starts_with(b"{") || places.contains(&(0..self.body.len()));
         let (members, closing, indent) = if is_bare {

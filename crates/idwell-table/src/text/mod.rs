@@ -1,6 +1,7 @@
 //! Tables that are text. `detect` chooses a parser, and that takes one piece after another off a window on the file.
 
 mod aligned;
+mod batch;
 mod delimited;
 mod detect;
 mod dump;
@@ -11,6 +12,7 @@ mod header;
 mod json;
 mod lines;
 mod parser;
+mod plain;
 mod rewrite;
 mod window;
 
@@ -37,6 +39,8 @@ pub struct TextRows {
     cells: Cells,
     /// What stands before the table, if it is to be written back. In a dump that can be most of the file.
     prelude: Option<SpooledTempFile>,
+    /// Whether the last batch has been read.
+    is_exhausted: bool,
 }
 
 impl TextRows {
@@ -56,6 +60,7 @@ impl TextRows {
             parser: Parser::new(found.form),
             cells: Cells::default(),
             prelude: options.keeps_everything.then(|| SpooledTempFile::new(HEAD)),
+            is_exhausted: false,
         };
         rows.window.at = found.start;
         rows.set_aside(found.start)?;
@@ -134,22 +139,7 @@ impl TextRows {
         Ok(head)
     }
 
-    #[inline]
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
-        let at = self.window.at;
-        if let Some(bytes) = self.window.text.as_bytes().get(at..)
-            && let Some((body, length)) = self.parser.plain_row(bytes, &mut self.cells.spans)
-        {
-            self.window.at += length;
-            let (text, spans) = (&self.window.text[at..at + body], &self.cells.spans);
-            return Ok(Some(Row {
-                number: self.parser.rows,
-                text,
-                spans,
-                marks: &[],
-                fidelity: self.fidelity,
-            }));
-        }
         while let Some(piece) = self.next_piece()? {
             if piece.part == Part::Row {
                 return Ok(Some(self.row()));

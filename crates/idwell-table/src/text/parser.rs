@@ -11,6 +11,7 @@ use super::expanded::Expanded;
 use super::fixed::Fixed;
 use super::json::Json;
 use super::lines::{is_afterword, is_prose, line};
+use super::plain;
 use crate::cells::{Cells, Fidelity};
 use crate::table::Head;
 
@@ -100,11 +101,16 @@ impl Parser {
         Self { form, rows: 0, blanks: 0, has_ended: false }
     }
 
-    /// As [`Delimited::plain_row`].
-    #[inline]
-    pub fn plain_row(&mut self, bytes: &[u8], spans: &mut Vec<Range<usize>>) -> Option<(usize, usize)> {
-        let (Form::Delimited(form), false) = (&self.form, self.has_ended) else { return None };
-        form.plain_row(bytes, spans).inspect(|_| self.rows += 1)
+    /// Takes the rows that [`plain::split`] finds, if there are any. Returns their length, and the cells in each.
+    pub fn plain_rows(&mut self, bytes: &[u8], spans: &mut Vec<Range<usize>>) -> Option<(usize, usize)> {
+        let Form::Delimited(Delimited { shape, .. }) = &self.form else { return None };
+        if self.has_ended || !shape.has_begun {
+            return None;
+        }
+        let before = spans.len();
+        let length = Some(plain::split(shape, bytes, spans)).filter(|&length| length > 0)?;
+        self.rows += ((spans.len() - before) / shape.width) as u64;
+        Some((length, shape.width))
     }
 
     /// `is_all` says that nothing follows `bytes`. None then means that the table is complete.

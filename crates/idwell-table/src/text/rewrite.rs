@@ -6,30 +6,50 @@ use idwell::Error;
 use idwell::internal::words::quoted;
 
 use super::TextRows;
+use super::batch::{Batch, Record};
 use super::extend::Line;
 use super::parser::{Form, Part};
 use crate::cells::decode;
+use crate::relay::relay;
 use crate::source::cannot_spool;
-use crate::{Additions, CHUNK, Destination, Row};
+use crate::{Additions, CHUNK, Destination, Filler};
+
+/// Turns pieces into lines with their new cells.
+#[derive(Clone)]
+struct Extender<'a, F> {
+    new: &'a Additions,
+    names: &'a [String],
+    filler: F,
+    values: Vec<String>,
+    out: Vec<u8>,
+}
+
+impl<F: Filler> Extender<'_, F> {
+    #[inline]
+    fn extend(&mut self, form: &Form, record: Record) -> idwell::Result<()> {
+        let Record { part, row, places, body, ending } = record;
+        self.values.iter_mut().for_each(String::clear);
+        let is_sound = part == Part::Row && self.filler.fill(row, &mut self.values);
+        let cells = if part == Part::Header { self.names } else { &self.values };
+        let protects_id = is_sound && self.new.protects_numbers;
+        Line { form, row, places, new: self.new, body, ending, cells, protects_id }.write(part, &mut self.out)
+    }
+}
 
 impl TextRows {
     pub fn can_protect_numbers(&self) -> bool {
         matches!(self.parser.form, Form::Delimited(_) | Form::Json(_))
     }
 
-    pub fn rewrite<E: From<Error>>(
+    pub fn rewrite<F: Filler, E: From<Error> + Send>(
         mut self,
         new: &Additions,
         destination: Destination,
-        mut write: impl FnMut(&mut Vec<u8>) -> Result<(), E>,
-        mut fill: impl FnMut(Row, &mut [String]) -> bool,
+        threads: usize,
+        mut write: impl FnMut(&mut Vec<u8>) -> Result<(), E> + Send,
+        filler: F,
+        settle: impl FnMut(&mut F) + Send,
     ) -> Result<(), E> {
-        let names: Vec<_> = new.columns.iter().map(|column| column.name.clone()).collect();
-        // A JSON row past the sample may already have a key of a new column's name, so every row is checked.
-        let watched = match &mut self.parser.form {
-            Form::Json(json) => names.iter().map(|name| json.columns.add(name)).collect(),
-            _ => Vec::new(),
-        };
         let encoding = self.window.source.encoding();
         let mut mark = encoding.mark.to_vec();
         let mut flush = |out: &mut Vec<u8>| {
@@ -43,39 +63,89 @@ impl TextRows {
             out.splice(..0, std::mem::take(&mut mark));
             write(out)
         };
-        let (mut values, mut out) = (vec![String::new(); names.len()], Vec::with_capacity(2 * CHUNK));
-        let mut write_all = || {
+        let names: Vec<_> = new.columns.iter().map(|column| column.name.clone()).collect();
+        let values = vec![String::new(); names.len()];
+        let mut extender = Extender { new, names: &names, filler, values, out: Vec::new() };
+        let write_all = || {
             if let Some(mut prelude) = self.prelude.take() {
                 prelude.rewind().map_err(|cause| cannot_spool(&cause))?;
                 let mut prelude = BufReader::new(prelude);
-                while read_characters(&mut prelude, &mut out).map_err(|cause| cannot_spool(&cause))? {
-                    flush(&mut out)?;
+                while read_characters(&mut prelude, &mut extender.out)
+                    .map_err(|cause| cannot_spool(&cause))?
+                {
+                    flush(&mut extender.out)?;
                 }
             }
-            while let Some(piece) = self.next_piece()? {
-                let (body, ending) =
-                    self.window.bytes[self.window.at - piece.length..self.window.at].split_at(piece.body);
-                values.iter_mut().for_each(String::clear);
-                let is_sound = piece.part == Part::Row && fill(self.row(), &mut values);
-                let has = |&column: &usize| self.cells.has(column);
-                if let Some(clash) = watched.iter().position(has).filter(|_| piece.part == Part::Row) {
-                    let message =
-                        format!("row {} already has the key {}", self.parser.rows, quoted(&names[clash]));
-                    return Err(Error::id(message)
-                        .with_help("name the new columns with --column-prefix")
-                        .into());
-                }
-                let cells = if piece.part == Part::Header { &names } else { &values };
-                let protects_id = is_sound && new.protects_numbers;
-                Line { table: &self, new, body, ending, cells, protects_id }.write(piece.part, &mut out)?;
-                if out.len() >= CHUNK {
-                    flush(&mut out)?;
-                }
+            // How the other forms write a line depends on their parser's state. A terminal is too slow to gain.
+            if matches!(self.parser.form, Form::Delimited(_)) && destination == Destination::File {
+                self.extend_batches(threads, &mut extender, settle, &mut flush)
+            } else {
+                self.extend_pieces(&mut extender, settle, &mut flush)
             }
-            Ok(())
         };
         let outcome = write_all();
-        outcome.and(flush(&mut out))
+        outcome.and(flush(&mut extender.out))
+    }
+
+    fn extend_batches<F: Filler, E: From<Error> + Send>(
+        &mut self,
+        threads: usize,
+        extender: &mut Extender<F>,
+        mut settle: impl FnMut(&mut F) + Send,
+        mut flush: impl FnMut(&mut Vec<u8>) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        flush(&mut extender.out)?;
+        let (form, fidelity) = (self.parser.form.clone(), self.fidelity);
+        relay(
+            (0..threads).map(|_| (Batch::new(fidelity, true), extender.clone())),
+            |(batch, _)| self.read_batch(batch),
+            |(batch, extender)| {
+                if let Err(fault) = batch.visit(|record| extender.extend(&form, record)) {
+                    batch.fault = Some(fault);
+                }
+            },
+            |(batch, extender)| {
+                settle(&mut extender.filler);
+                let flushed = flush(&mut extender.out);
+                batch.fault.take().map_or(flushed, |fault| Err(fault.into()))
+            },
+        )
+    }
+
+    fn extend_pieces<F: Filler, E: From<Error>>(
+        &mut self,
+        extender: &mut Extender<F>,
+        mut settle: impl FnMut(&mut F),
+        mut flush: impl FnMut(&mut Vec<u8>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        // A JSON row past the sample may already have a key of a new column's name, so every row is checked.
+        let watched = match &mut self.parser.form {
+            Form::Json(json) => extender.names.iter().map(|name| json.columns.add(name)).collect(),
+            _ => Vec::new(),
+        };
+        while let Some(piece) = self.next_piece()? {
+            let (body, ending) =
+                self.window.bytes[self.window.at - piece.length..self.window.at].split_at(piece.body);
+            let record =
+                Record { part: piece.part, row: self.row(), places: &self.cells.places, body, ending };
+            let before = extender.out.len();
+            extender.extend(&self.parser.form, record)?;
+            settle(&mut extender.filler);
+            let has = |&column: &usize| self.cells.has(column);
+            if let Some(clash) = watched.iter().position(has).filter(|_| piece.part == Part::Row) {
+                extender.out.truncate(before);
+                let message = format!(
+                    "row {} already has the key {}",
+                    self.parser.rows,
+                    quoted(&extender.names[clash])
+                );
+                return Err(Error::id(message).with_help("name the new columns with --column-prefix").into());
+            }
+            if extender.out.len() >= CHUNK {
+                flush(&mut extender.out)?;
+            }
+        }
+        Ok(())
     }
 }
 

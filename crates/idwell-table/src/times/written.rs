@@ -9,7 +9,7 @@ const LONGEST: usize = 100;
 const MONTHS: &str = "january february march april may june july august september october november december";
 const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Day {
     /// Year, month and day.
     Plain(i16, i16, i16),
@@ -19,6 +19,7 @@ pub enum Day {
     Short(i16, i16, i16),
 }
 
+#[derive(Debug, PartialEq, Eq)]
 pub struct Written<'a> {
     pub day: Day,
     pub time: Option<Time>,

@@ -50,9 +50,7 @@ impl Args {
         let IdColumn { mut table, column, cells } =
             self.ids.open(&self.table.options(), &self.store, Prints::AfterReading)?;
         let mut auditor = cells.auditor()?;
-        while let Some(row) = table.next_row()? {
-            auditor.push(row.cell(column))?;
-        }
+        table.for_each_row(|_| (), |row, ()| auditor.push(row.cell(column)))?;
         // This clears the progress bar before the report is printed.
         drop(table);
         let audit = auditor.finish(Timestamp::now());

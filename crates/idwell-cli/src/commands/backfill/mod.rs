@@ -1,5 +1,6 @@
 //! `idwell backfill`
 
+mod csv;
 mod postgres;
 
 use std::io::IsTerminal;
@@ -110,11 +111,9 @@ impl Args {
                  --default FUNCTION sets a new default",
             );
         }
+        let Some(migration) = migration else { return csv::write(&mapping) };
         let mut out = Printer::new(&mapping);
-        match migration {
-            Some(migration) => migration.write(fence.kind(), &mapping, &mut out)?,
-            None => write_csv(&mapping, &mut out)?,
-        }
+        migration.write(fence.kind(), &mapping, &mut out)?;
         output::flush(&mut out.buffer)
     }
 
@@ -147,13 +146,17 @@ impl Args {
         let options = ReadOptions { encoding: self.encoding.clone(), ..self.format.options() };
         let mut table = table::open(&self.file, Prints::AfterReading, &options, &[&self.key, &self.time])?;
         let (key, time) = (table.column(&self.key)?, table.column(&self.time)?);
-        while let Some(row) = table.next_row()? {
-            let at_row = |error: Error| error.within(format_args!("row {}", row.number()));
-            let created = times.read(row.cell(time)).map_err(at_row)?;
-            fence.check(created).map_err(at_row)?;
-            rows.push(keys.read(&row, key).map_err(at_row)?, created)
-                .map_err(|error| self.advise(error, fence.kind(), created))?;
-        }
+        let ahead = times.clone();
+        table.for_each_row(
+            |row| ahead.read_alone(row.cell(time)),
+            |row, lone| {
+                let at_row = |error: Error| error.within(format_args!("row {}", row.number()));
+                let created = times.confirm(row.cell(time), lone).map_err(at_row)?;
+                fence.check(created).map_err(at_row)?;
+                rows.push(keys.read(&row, key).map_err(at_row)?, created)
+                    .map_err(|error| self.advise(error, fence.kind(), created))
+            },
+        )?;
         keys.notes().for_each(failure::note);
         Ok((rows.finish()?, table.without_lead(&self.key)))
     }
@@ -171,7 +174,7 @@ impl Args {
     }
 }
 
-/// Standard output, in chunks.
+/// Standard output for a migration, in chunks.
 struct Printer {
     buffer: Vec<u8>,
     progress: Progress,
@@ -195,22 +198,4 @@ impl Printer {
         self.progress.advance(1);
         if self.buffer.len() < CHUNK { Ok(()) } else { output::flush(&mut self.buffer) }
     }
-}
-
-fn write_csv(mapping: &Mapping, out: &mut Printer) -> Result {
-    out.text("old,new\n");
-    let mut has_formula = false;
-    for (key, id) in mapping.iter() {
-        has_formula |= key.starts_with(['=', '+', '-', '@']) && key.parse::<i128>().is_err();
-        let is_plain = !key.contains([',', '"', '\n', '\r']) && key.trim().len() == key.len();
-        out.row(if is_plain {
-            format!("{key},{id}")
-        } else {
-            format!("\"{}\",{id}", key.replace('"', "\"\""))
-        })?;
-    }
-    if has_formula {
-        failure::note("a spreadsheet would take some of these keys for formulas; import the column as text");
-    }
-    Ok(())
 }

@@ -41,7 +41,9 @@ impl Scale {
 
     /// The tick that holds `time`, negative before the epoch.
     pub(crate) fn wide_tick_of(self, time: Timestamp) -> i128 {
-        time.unix_ns().saturating_sub(self.epoch().unix_ns()).div_euclid(self.tick_ns.into())
+        let ns = time.unix_ns().saturating_sub(self.epoch().unix_ns());
+        // A division of 128 bits takes several times as long.
+        u64::try_from(ns).map_or_else(|_| ns.div_euclid(self.tick_ns.into()), |ns| (ns / self.tick_ns).into())
     }
 
     /// The tick that holds `time`, for the generators' 64-bit arithmetic.

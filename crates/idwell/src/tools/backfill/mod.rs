@@ -1,6 +1,7 @@
 //! New IDs for the rows of an existing table.
 
 mod key;
+pub(crate) mod pairs;
 mod target;
 
 use self::key::Key;
@@ -36,14 +37,14 @@ pub struct Backfill {
     target: Target,
     salt: String,
     rows: Vec<Row>,
+    /// For each row, how many numbered rows of its tick sort before it. Empty where the IDs need no ranks.
+    ranks: Vec<u64>,
 }
 
 #[derive(Clone, Debug)]
 struct Row {
     key: Key,
     tick: u64,
-    /// How many numbered rows of its tick sort before it.
-    rank: u64,
 }
 
 /// The old keys and new IDs of a [`Backfill`].
@@ -65,7 +66,12 @@ impl Backfill {
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a kind that cannot be backfilled, and for a field that
     /// is missing, unknown or too large.
     pub fn on_node(kind: &Kind, fields: &[(impl AsRef<str>, u64)]) -> Result<Self> {
-        Ok(Self { target: Target::new(kind, fields)?, salt: String::new(), rows: Vec::new() })
+        Ok(Self {
+            target: Target::new(kind, fields)?,
+            salt: String::new(),
+            rows: Vec::new(),
+            ranks: Vec::new(),
+        })
     }
 
     /// Sets these IDs apart from those of another table with the same keys and times.
@@ -90,7 +96,7 @@ impl Backfill {
     /// # Errors
     /// [`InvalidId`](ErrorKind::InvalidId) for a key that is empty or damaged, or a time that the kind cannot hold.
     pub fn push(&mut self, key: &str, time: Timestamp) -> Result<()> {
-        let row = Key::parse(key).and_then(|key| Ok(Row { key, tick: self.target.tick_at(time)?, rank: 0 }));
+        let row = Key::parse(key).and_then(|key| Ok(Row { key, tick: self.target.tick_at(time)? }));
         self.rows.push(row.map_err(|error| at_row(self.rows.len(), error))?);
         Ok(())
     }
@@ -100,6 +106,10 @@ impl Backfill {
     /// # Errors
     /// [`InvalidId`](ErrorKind::InvalidId) if two rows have one key, or the rows of a tick do not fit in it.
     pub fn finish(mut self) -> Result<Mapping> {
+        if matches!(self.target, Target::V7 | Target::Ulid) && self.has_distinct_integers() {
+            return Ok(Mapping(self));
+        }
+        self.ranks = vec![0; self.rows.len()];
         let mut order: Vec<usize> = (0..self.rows.len()).collect();
         order.sort_by_key(|&at| &self.rows[at].key);
         let repeats = order.windows(2).filter(|pair| self.rows[pair[0]].key == self.rows[pair[1]].key);
@@ -119,16 +129,30 @@ impl Backfill {
         Ok(Mapping(self))
     }
 
+    /// True only if every key is an integer, and no two are the same. This is far quicker than sorting the rows.
+    fn has_distinct_integers(&self) -> bool {
+        let low_bits = |row: &Row| row.key.integer().map(|number| number as u64);
+        // A text is None, which is the least, so only the first row could be one.
+        let rise = self.rows.iter().map(low_bits).is_sorted_by(|a, b| a < b);
+        if rise && self.rows.first().and_then(low_bits).is_some() {
+            return true;
+        }
+        let Some(mut keys) = self.rows.iter().map(low_bits).collect::<Option<Vec<_>>>() else { return false };
+        keys.sort_unstable();
+        keys.is_sorted_by(|a, b| a < b)
+    }
+
     /// Ranks the rows of one tick, which come in the order of their keys.
     fn number(&mut self, rows: &[usize]) -> Result<()> {
         let last = rows[rows.len() - 1];
         self.target.check_room(self.rows[last].tick, rows.len()).map_err(|error| at_row(last, error))?;
         let unnumbered = rows.partition_point(|&at| !self.target.numbers(&self.rows[at].key));
         for (rank, &at) in (0..).zip(&rows[unnumbered..]) {
-            self.rows[at].rank = rank;
+            self.ranks[at] = rank;
         }
         // Only an ObjectId is so narrow that keys can wrap.
-        let is_wrapped = |pair: &&[usize]| self.id(&self.rows[pair[0]]) >= self.id(&self.rows[pair[1]]);
+        let mut seed = None;
+        let is_wrapped = |pair: &&[usize]| self.id(pair[0], &mut seed) >= self.id(pair[1], &mut seed);
         match matches!(self.target, Target::ObjectId).then(|| rows.windows(2).find(is_wrapped)).flatten() {
             None => Ok(()),
             Some(pair) => {
@@ -139,20 +163,26 @@ impl Backfill {
         }
     }
 
-    fn id(&self, row: &Row) -> Id {
-        self.target.id(&self.salt, row.tick, &row.key, row.rank)
+    /// `last` keeps a tick and its seed from call to call, since neighbouring rows often share them.
+    #[inline]
+    fn id(&self, at: usize, last: &mut Option<(u64, u128)>) -> Id {
+        let Row { ref key, tick } = self.rows[at];
+        last.take_if(|(known, _)| *known != tick);
+        let (_, seed) = *last.get_or_insert_with(|| (tick, self.target.seed(&self.salt, tick)));
+        self.target.id(&self.salt, seed, tick, key, self.ranks.get(at).copied().unwrap_or(0))
     }
 }
 
 impl Mapping {
     /// Each row's key and new ID, in the order in which the rows were added.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (String, Id)> {
-        self.0.rows.iter().map(|row| (row.key.to_string(), self.0.id(row)))
+        let mut seed = None;
+        self.0.rows.iter().enumerate().map(move |(at, row)| (row.key.to_string(), self.0.id(at, &mut seed)))
     }
 
     /// Whether some IDs come from numbering a tick's rows. Those hold until a row of their tick is added or removed.
     pub fn is_numbered(&self) -> bool {
-        self.0.rows.iter().any(|row| self.0.target.numbers(&row.key))
+        !self.0.ranks.is_empty() && self.0.rows.iter().any(|row| self.0.target.numbers(&row.key))
     }
 }
 

@@ -77,19 +77,24 @@ impl Target {
             .with_help("export finer times, or use a layout with a wider sequence, or uuid7"))
     }
 
-    /// The ID of `key`, which has `rank` numbered rows before it in `tick`.
-    ///
-    /// A tick's IDs start from a hash of the salt and the tick, so that a secret salt hides the keys.
-    pub fn id(&self, salt: &str, tick: u64, key: &Key, rank: u64) -> Id {
-        let start = |bits: u32| {
-            let hash = Sha256::new().chain_update("idwell backfill 1").chain_update(tick.to_be_bytes());
-            let digest = hash.chain_update(salt).finalize();
-            digest[..16].iter().fold(0, |start, &byte| start << 8 | u128::from(byte)) & ones(bits)
-        };
+    /// What a tick's IDs start from: a hash of the salt and the tick, so that a secret salt hides the keys.
+    pub fn seed(&self, salt: &str, tick: u64) -> u128 {
+        if matches!(self, Self::Integer { .. }) {
+            return 0;
+        }
+        let hash = Sha256::new().chain_update("idwell backfill 1").chain_update(tick.to_be_bytes());
+        let digest = hash.chain_update(salt).finalize();
+        digest[..16].iter().fold(0, |seed, &byte| seed << 8 | u128::from(byte))
+    }
+
+    /// The ID of `key`, which has `rank` numbered rows before it in `tick`. `seed` is that tick's.
+    #[inline]
+    pub fn id(&self, salt: &str, seed: u128, tick: u64, key: &Key, rank: u64) -> Id {
+        let start = |bits: u32| seed & ones(bits);
         // Below 2^66, so adding it to a start in the lower half of 74 bits or more cannot carry into the time.
-        let place = match key {
-            Key::Integer(number) => (number + (1 << 63)) as u128,
-            Key::Text(_) => 1 << 65 | u128::from(rank),
+        let place = match key.integer() {
+            Some(number) => (number + (1 << 63)) as u128,
+            None => 1 << 65 | u128::from(rank),
         };
         match self {
             Self::V7 => {

@@ -6,7 +6,7 @@ use super::{Leniency, stored_order};
 use crate::formats::integer;
 use crate::tools::audit::{Auditor, Rounding};
 use crate::tools::convert::Form;
-use crate::{Error, Id, Inspector, Kind, Reading, Result, Timestamp};
+use crate::{Error, Id, Inspector, Kind, Layout, Reading, Result, Timestamp};
 
 /// What the caller's user sets to state a kind, a form and a column, such as `--as`. Advice names them.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +31,7 @@ pub struct NewField {
 }
 
 /// Reads the cells of one column.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct IdCells {
     kind: Kind,
     form: Option<Form>,
@@ -115,10 +115,16 @@ impl IdCells {
         })
     }
 
-    /// # Errors
-    /// For a cell that is no ID of the kind.
+    /// The layout, if the cells are its integers in decimal.
+    pub(super) fn decimal_layout(&self) -> Option<&Layout> {
+        match (&self.kind, &self.form) {
+            (Kind::Layout(layout), None) if !layout.is_uuid() => Some(layout),
+            _ => None,
+        }
+    }
+
     #[inline]
-    pub fn read(&mut self, cell: &str) -> Result<&Reading> {
+    pub(super) fn read(&mut self, cell: &str) -> Result<&Reading> {
         self.inspector.read_into(cell, &mut self.readings)?;
         let reading = &mut self.readings[0];
         if let Id::Integer(id @ ..integer::SERIALS_END) = reading.id() {
@@ -134,9 +140,8 @@ impl IdCells {
         Ok(reading)
     }
 
-    /// How many cells were serial numbers and got no time, and how many got the epoch's time but may be such.
-    pub fn serial_numbers(&self) -> (u64, u64) {
-        (self.serials, self.doubtful)
+    pub(super) fn take_serial_numbers(&mut self) -> (u64, u64) {
+        (std::mem::take(&mut self.serials), std::mem::take(&mut self.doubtful))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Reading IDs as people paste them.
 
 pub(crate) mod address;
+pub(crate) mod annotation;
 pub(crate) mod bulk;
 pub(crate) mod column;
 pub(crate) mod detect;
