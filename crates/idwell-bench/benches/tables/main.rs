@@ -1,6 +1,8 @@
-//! `scan`, `audit` and `annotate` on generated files, as whole processes whose output is thrown away.
+//! `scan`, `audit`, `annotate` and `backfill` on generated files, as whole processes whose output is thrown away.
 //!
 //! `--quick` takes a hundredth of each size. It shows that the benchmark runs, and its figures mean nothing.
+
+mod duckdb;
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -154,4 +156,6 @@ fn main() {
             short(peak_mb)
         );
     }
+
+    duckdb::compare(unit * 50, folder.path());
 }
