@@ -252,7 +252,9 @@ fn pad(out: &mut Vec<u8>, width: usize, text: &str) {
 }
 
 fn write_cell(text: &[u8], delimiter: u8, out: &mut Vec<u8>) {
-    if !text.iter().any(|&c| c == delimiter || matches!(c, b'"' | b'\r' | b'\n')) {
+    // Without a branch, the compiler turns this into vector instructions.
+    let is_special = |c: u8| (c == delimiter) | (c == b'"') | (c == b'\r') | (c == b'\n');
+    if !text.iter().fold(false, |has_special, &c| has_special | is_special(c)) {
         return out.extend_from_slice(text);
     }
     out.push(b'"');

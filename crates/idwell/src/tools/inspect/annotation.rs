@@ -14,6 +14,8 @@ pub struct Annotator {
     fields: Vec<NewField>,
     shifts: Option<Shifts>,
     time: Vec<u8>,
+    /// The last tick that the shifts gave, and its text. Neighbouring rows often share them.
+    last: (Option<u64>, String),
 }
 
 /// A layout of integers whose time and fields are each one run of bits, so that no `Reading` is needed.
@@ -47,7 +49,7 @@ impl Annotator {
     /// `fields` are those that [`IdCells::fields`] gave.
     pub fn new(ids: IdCells, fields: &[NewField]) -> Self {
         let shifts = ids.decimal_layout().and_then(|layout| Shifts::find(layout, fields));
-        Self { ids, fields: fields.to_vec(), shifts, time: Vec::new() }
+        Self { ids, fields: fields.to_vec(), shifts, time: Vec::new(), last: (None, String::new()) }
     }
 
     /// Fills `cells`, which are empty, one for each field.
@@ -65,7 +67,12 @@ impl Annotator {
                 integer::decimal(cell).filter(|id| (integer::SERIALS_END..=*highest).contains(id))
         {
             let value = |&(place, mask): &(u32, u64)| id >> place & mask;
-            write_time(scale.time_of(value(&runs[0])), *decimals, &mut cells[0]);
+            let (tick, (last_tick, text)) = (value(&runs[0]), &mut self.last);
+            if last_tick.replace(tick) != Some(tick) {
+                text.clear();
+                write_time(scale.time_of(tick), *decimals, text);
+            }
+            cells[0].push_str(text);
             for (run, cell) in runs.iter().zip(cells).skip(1) {
                 cell.push_str(itoa::Buffer::new().format(value(run)));
             }
@@ -109,7 +116,8 @@ mod tests {
     proptest! {
         #[test]
         fn shifts_give_what_a_reading_gives(bits: u64, dropped in 0..64_u32, spelling in "0{0,2}#[n ]?") {
-            let cell = spelling.replace('#', &(bits >> dropped).to_string());
+            let ids = [0, 1, 1 << 30, 0].map(|change| (bits >> dropped) ^ change);
+            let column = ids.map(|id| spelling.replace('#', &id.to_string()));
             for layout in LAYOUTS {
                 let settings = Settings { kind: "", form: "", column: "" };
                 let sample = [(1_u64 << 50).to_string()];
@@ -118,9 +126,11 @@ mod tests {
                 let quick = Annotator::new(ids, &fields);
                 prop_assert!(quick.shifts.is_some(), "{}", layout);
                 let [general, quick] = [Annotator { shifts: None, ..quick.clone() }, quick].map(|mut annotator| {
-                    let mut cells = vec![String::new(); fields.len()];
-                    let outcome = annotator.fill(&cell, &mut cells).map_err(|error| error.to_string());
-                    (outcome, cells, annotator.take_serial_numbers())
+                    column.each_ref().map(|cell| {
+                        let mut cells = vec![String::new(); fields.len()];
+                        let outcome = annotator.fill(cell, &mut cells).map_err(|error| error.to_string());
+                        (outcome, cells, annotator.take_serial_numbers())
+                    })
                 });
                 prop_assert_eq!(quick, general);
             }
