@@ -51,6 +51,8 @@ fn checked(block: *mut u8) -> *mut u8 {
 fn give_up() -> ! {
     let message = "error: out of memory\n  help: audit and backfill keep every row in memory; split the file by time, \
                    or allow more\n";
-    std::io::stderr().write_all(message.as_bytes()).ok();
+    // The lock is held until the exit, so other threads that run out cannot repeat the message.
+    let mut stderr = std::io::stderr().lock();
+    stderr.write_all(message.as_bytes()).ok();
     std::process::exit(Status::Unavailable as i32)
 }

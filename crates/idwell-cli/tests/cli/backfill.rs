@@ -238,7 +238,7 @@ fn running_out_of_memory_ends_with_a_message_and_a_status() {
         let mut shell = std::process::Command::new("sh");
         shell.args(["-c", &script, env!("CARGO_BIN_EXE_idwell")]);
         let output = shell.output().unwrap();
-        let said = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(3) && said.contains("error: out of memory"), "{output:?}");
+        let messages = String::from_utf8_lossy(&output.stderr).matches("error: out of memory").count();
+        assert_eq!((output.status.code(), messages), (Some(3), 1), "{output:?}");
     }
 }
