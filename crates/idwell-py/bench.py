@@ -11,9 +11,9 @@ from importlib.metadata import version
 
 import bson
 import numpy as np
-import pandas as pd
+import pandas as pd  # type: ignore[import-untyped]
 import polars as pl
-import pyarrow as pa
+import pyarrow as pa  # type: ignore[import-untyped]
 import uuid_utils.compat
 
 import idwell
