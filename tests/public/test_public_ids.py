@@ -88,7 +88,7 @@ def test_ff1_passes_nists_samples(key_length: int) -> None:
 
 def test_the_manuals_keys_and_vectors_hold() -> None:
     for form in ("token", "shape"):
-        assert f"| `idwell 1 {form} ord` | `{public_ids.key(SECRET, form, 'ord').hex()}` |" in PAGE
+        assert f'| `"idwell 1 {form} ord"` | `{public_ids.key(SECRET, form, "ord").hex()}` |' in PAGE
     rows = re.findall(r"^\| (token|shape) \| `(.+)` \| `(.+)` \| `(.+)` \| `(.+)` \|$", PAGE, re.MULTILINE)
     assert len(rows) == PAGE.split("### Vectors")[1].count("\n| ") - 1 >= 10
     for form, prefix, kind, text, public in rows:
