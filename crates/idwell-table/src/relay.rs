@@ -1,13 +1,16 @@
 //! Sharing a stream of jobs among threads, so that they begin and end in order.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Condvar, Mutex};
 use std::thread;
+use std::time::{Duration, Instant};
 
 /// Only one thread at a time begins or ends a job, so more than this many would only wait.
 const MAX_THREADS: usize = 16;
+/// How long a thread waits awake before it sleeps. On a virtual machine, waking one takes about as long as a step.
+const AWAKE: Duration = Duration::from_micros(300);
 
 /// How many threads to use on this machine.
 pub fn threads() -> usize {
@@ -29,10 +32,12 @@ pub fn relay<J: Send, E: Send>(
     end: impl FnMut(&mut J) -> Result<(), E> + Send,
 ) -> Result<(), E> {
     // Each step's function, and how many jobs have been through it.
-    let (beginning, ending) = (Mutex::new((begin, 0_u64)), Mutex::new((end, 0_u64)));
+    let (beginning, ending) = (Mutex::new((begin, 0_u64)), Mutex::new(end));
+    let ended = AtomicU64::new(0);
     let (turn, is_stopped) = (Condvar::new(), AtomicBool::new(false));
     let take = |job: &mut J| {
-        let (begin, begun) = &mut *beginning.lock().ok()?;
+        let mut held = stay_awake_for(|| beginning.try_lock().ok()).or_else(|| beginning.lock().ok())?;
+        let (begin, begun) = &mut *held;
         (!is_stopped.load(SeqCst) && begin(job)).then(|| std::mem::replace(begun, *begun + 1))
     };
     let run = |mut job: J| {
@@ -43,14 +48,14 @@ pub fn relay<J: Send, E: Send>(
         });
         while let Some(number) = take(&mut job) {
             work(&mut job);
-            let must_wait = |(_, ended): &mut (_, u64)| *ended != number && !is_stopped.load(SeqCst);
-            let held = ending.lock().and_then(|held| turn.wait_while(held, must_wait));
-            let Some(mut held) = held.ok().filter(|_| !is_stopped.load(SeqCst)) else { break };
-            let (end, ended) = &mut *held;
+            let must_wait = || ended.load(SeqCst) != number && !is_stopped.load(SeqCst);
+            stay_awake_for(|| (!must_wait()).then_some(()));
+            let held = ending.lock().and_then(|held| turn.wait_while(held, |_| must_wait()));
+            let Some(mut end) = held.ok().filter(|_| !is_stopped.load(SeqCst)) else { break };
             let outcome = end(&mut job);
-            *ended += 1;
             is_stopped.store(outcome.is_err(), SeqCst);
-            drop(held);
+            ended.store(number + 1, SeqCst);
+            drop(end);
             turn.notify_all();
             outcome?;
         }
@@ -68,6 +73,17 @@ pub fn relay<J: Send, E: Send>(
         }
         outcome
     })
+}
+
+/// Repeats `attempt` until it succeeds or [`AWAKE`] has passed. Any other thread may have the core meanwhile.
+fn stay_awake_for<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+    let start = Instant::now();
+    loop {
+        match attempt() {
+            None if start.elapsed() < AWAKE => thread::yield_now(),
+            outcome => return outcome,
+        }
+    }
 }
 
 /// Runs if its thread panics, since the others would wait for that thread's job for ever.

@@ -10,9 +10,10 @@ use crate::cells::{Fidelity, Mark};
 use crate::relay::relay;
 use crate::{CHUNK, Row};
 
-/// A batch ends once it has about this many bytes, or this many entries.
-const FULL_BYTES: usize = 2 * CHUNK;
-const FULL_ENTRIES: usize = 4096;
+/// A batch ends once it has about this many bytes, or this many entries. That leaves room for all the rows of one read:
+/// a thread that got only their remainder would have nothing to do while another worked on the rest.
+const FULL_BYTES: usize = 6 * CHUNK;
+const FULL_ENTRIES: usize = 8192;
 
 /// One piece, with all that is needed to write it back.
 #[derive(Clone, Copy)]
@@ -188,7 +189,7 @@ impl TextRows {
     fn add_plain_rows(&mut self, batch: &mut Batch) {
         let Some(text) = self.window.text.get(self.window.at..) else { return };
         let (number, start, first) = (self.parser.rows + 1, batch.text.len(), batch.spans.len());
-        let bytes = &text.as_bytes()[..text.len().min(2 * FULL_BYTES)];
+        let bytes = &text.as_bytes()[..text.len().min(FULL_BYTES)];
         if let Some((length, width)) = self.parser.plain_rows(bytes, &mut batch.spans) {
             batch.text.push_str(&text[..length]);
             batch.entries.push(Entry::Plain { number, width, start, spans: first..batch.spans.len() });
