@@ -41,6 +41,12 @@ pub enum Destination {
 pub trait Filler: Clone + Send {
     /// Fills a row's new cells, which are empty, and says whether the row's ID is valid.
     fn fill(&mut self, row: Row, cells: &mut [String]) -> bool;
+
+    /// A quicker way for a valid ID: appends each new cell after `delimiter`. Each must begin with a digit, and have
+    /// only letters, digits and `-:.`. If it returns false, it has done nothing, and the row goes to `fill`.
+    fn append(&mut self, _row: Row, _delimiter: u8, _out: &mut Vec<u8>) -> bool {
+        false
+    }
 }
 
 impl Table {

@@ -140,6 +140,15 @@ impl Filler for Numberer {
         self.0.push(row.number());
         write!(cells[0], "{}", row.number()).is_ok()
     }
+
+    fn append(&mut self, row: Row, delimiter: u8, out: &mut Vec<u8>) -> bool {
+        let is_taken = !row.number().is_multiple_of(3);
+        if is_taken {
+            self.0.push(row.number());
+            out.extend(format!("{}{}", char::from(delimiter), row.number()).bytes());
+        }
+        is_taken
+    }
 }
 
 /// Also gives the rows' numbers in the order in which they were settled.

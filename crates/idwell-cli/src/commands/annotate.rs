@@ -142,4 +142,9 @@ impl Filler for IdFiller {
         }
         false
     }
+
+    #[inline]
+    fn append(&mut self, row: Row, delimiter: u8, out: &mut Vec<u8>) -> bool {
+        self.annotator.append(row.cell(self.id_column), delimiter, out)
+    }
 }

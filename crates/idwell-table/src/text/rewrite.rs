@@ -7,6 +7,7 @@ use idwell::internal::words::quoted;
 
 use super::TextRows;
 use super::batch::{Batch, Record};
+use super::delimited::Delimited;
 use super::extend::Line;
 use super::parser::{Form, Part};
 use crate::cells::decode;
@@ -25,8 +26,30 @@ struct Extender<'a, F> {
 }
 
 impl<F: Filler> Extender<'_, F> {
-    #[inline]
+    #[inline(always)]
     fn extend(&mut self, form: &Form, record: Record) -> idwell::Result<()> {
+        if self.append(form, record) { Ok(()) } else { self.extend_any(form, record) }
+    }
+
+    /// The fast path, for a delimited row whose new cells need no quotes and go at its very end.
+    #[inline(always)]
+    fn append(&mut self, form: &Form, Record { part, row, places, body, ending }: Record) -> bool {
+        let Form::Delimited(Delimited { shape, .. }) = form else { return false };
+        let Some(delimiter @ (b',' | b';' | b'\t' | b'|')) = shape.delimiter else { return false };
+        if part != Part::Row || self.new.protects_numbers || places.len() != shape.width {
+            return false;
+        }
+        let before = self.out.len();
+        self.out.extend_from_slice(body);
+        if !self.filler.append(row, delimiter, &mut self.out) {
+            self.out.truncate(before);
+            return false;
+        }
+        ending.iter().for_each(|&byte| self.out.push(byte));
+        true
+    }
+
+    fn extend_any(&mut self, form: &Form, record: Record) -> idwell::Result<()> {
         let Record { part, row, places, body, ending } = record;
         self.values.iter_mut().for_each(String::clear);
         let is_sound = part == Part::Row && self.filler.fill(row, &mut self.values);

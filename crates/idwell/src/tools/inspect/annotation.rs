@@ -5,7 +5,7 @@ use crate::base::bits::ones;
 use crate::base::codec::ascii;
 use crate::base::time::scale::Scale;
 use crate::formats::integer;
-use crate::{Layout, Result, Role, Segment, Timestamp};
+use crate::{Layout, Result, Role, Segment};
 
 /// Fills a row's new cells from its ID.
 #[derive(Clone, Debug)]
@@ -14,8 +14,6 @@ pub struct Annotator {
     fields: Vec<NewField>,
     shifts: Option<Shifts>,
     time: Vec<u8>,
-    /// The last tick that the shifts gave, and its text. Neighbouring rows often share them.
-    last: (Option<u64>, String),
 }
 
 /// A layout of integers whose time and fields are each one run of bits, so that no `Reading` is needed.
@@ -24,8 +22,23 @@ struct Shifts {
     highest: u64,
     scale: Scale,
     decimals: usize,
-    /// The lowest bit and the mask of the time, and then of each field.
-    runs: Vec<(u32, u64)>,
+    time: Run,
+    fields: Vec<Run>,
+    /// The last tick, and its text. Neighbouring rows often share them.
+    last: (Option<u64>, Vec<u8>),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Run {
+    lowest_bit: u32,
+    mask: u64,
+}
+
+impl Run {
+    #[inline]
+    fn of(self, id: u64) -> u64 {
+        id >> self.lowest_bit & self.mask
+    }
 }
 
 impl Shifts {
@@ -34,14 +47,31 @@ impl Shifts {
         let only_run = |is_own: &dyn Fn(&Segment) -> bool| {
             let own: Vec<_> = field_map.placed().filter(|(run, _)| is_own(run)).collect();
             let [(run @ Segment { shift: 0, .. }, place)] = own[..] else { return None };
-            Some((place, ones(run.bits) as u64))
+            Some(Run { lowest_bit: place, mask: ones(run.bits) as u64 })
         };
-        let mut runs = vec![only_run(&|run| run.role == Role::Time)?];
-        for field in &fields[1..] {
-            runs.push(only_run(&|run| run.name() == field.name)?);
-        }
+        let time = only_run(&|run| run.role == Role::Time)?;
+        let fields = fields[1..]
+            .iter()
+            .map(|field| only_run(&|run| run.name() == field.name))
+            .collect::<Option<_>>()?;
         let (scale, highest) = (field_map.scale?, ones(field_map.width()).try_into().ok()?);
-        Some(Self { highest, scale, decimals: scale.decimals(), runs })
+        Some(Self { highest, scale, decimals: scale.decimals(), time, fields, last: (None, Vec::new()) })
+    }
+
+    /// The ID in `cell`, if it is bare digits and too large for a serial number.
+    #[inline]
+    fn id(&self, cell: &str) -> Option<u64> {
+        integer::decimal(cell).filter(|id| (integer::SERIALS_END..=self.highest).contains(id))
+    }
+
+    #[inline]
+    fn time_text(&mut self, id: u64) -> &[u8] {
+        let (tick, (last_tick, text)) = (self.time.of(id), &mut self.last);
+        if last_tick.replace(tick) != Some(tick) {
+            text.clear();
+            self.scale.time_of(tick).write(self.decimals, text);
+        }
+        text
     }
 }
 
@@ -49,7 +79,7 @@ impl Annotator {
     /// `fields` are those that [`IdCells::fields`] gave.
     pub fn new(ids: IdCells, fields: &[NewField]) -> Self {
         let shifts = ids.decimal_layout().and_then(|layout| Shifts::find(layout, fields));
-        Self { ids, fields: fields.to_vec(), shifts, time: Vec::new(), last: (None, String::new()) }
+        Self { ids, fields: fields.to_vec(), shifts, time: Vec::new() }
     }
 
     /// Fills `cells`, which are empty, one for each field.
@@ -57,30 +87,20 @@ impl Annotator {
     /// # Errors
     /// For a cell that is no ID of the kind.
     pub fn fill(&mut self, cell: &str, cells: &mut [String]) -> Result<()> {
-        let mut write_time = |time: Timestamp, decimals, cell: &mut String| {
-            self.time.clear();
-            time.write(decimals, &mut self.time);
-            cell.push_str(ascii(&self.time));
-        };
-        if let Some(Shifts { highest, scale, decimals, runs }) = &self.shifts
-            && let Some(id) =
-                integer::decimal(cell).filter(|id| (integer::SERIALS_END..=*highest).contains(id))
+        if let Some(shifts) = &mut self.shifts
+            && let Some(id) = shifts.id(cell)
         {
-            let value = |&(place, mask): &(u32, u64)| id >> place & mask;
-            let (tick, (last_tick, text)) = (value(&runs[0]), &mut self.last);
-            if last_tick.replace(tick) != Some(tick) {
-                text.clear();
-                write_time(scale.time_of(tick), *decimals, text);
-            }
-            cells[0].push_str(text);
-            for (run, cell) in runs.iter().zip(cells).skip(1) {
-                cell.push_str(itoa::Buffer::new().format(value(run)));
+            cells[0].push_str(ascii(shifts.time_text(id)));
+            for (run, cell) in shifts.fields.iter().zip(&mut cells[1..]) {
+                cell.push_str(itoa::Buffer::new().format(run.of(id)));
             }
             return Ok(());
         }
         let reading = self.ids.read(cell)?;
         if let (Some(scale), Some(time)) = (reading.field_map.scale, reading.time()) {
-            write_time(time, scale.decimals(), &mut cells[0]);
+            self.time.clear();
+            time.write(scale.decimals(), &mut self.time);
+            cells[0].push_str(ascii(&self.time));
         }
         for (name, value) in reading.fields() {
             if let Some(place) = self.fields.iter().position(|field| field.name == name) {
@@ -88,6 +108,32 @@ impl Annotator {
             }
         }
         Ok(())
+    }
+
+    /// Appends the cells that [`fill`](Self::fill) would give, each after `delimiter`, if the shifts give them and
+    /// each begins with a digit. Otherwise it does nothing, and returns false.
+    #[inline]
+    pub fn append(&mut self, cell: &str, delimiter: u8, out: &mut Vec<u8>) -> bool {
+        let Some(shifts) = &mut self.shifts else { return false };
+        let Some(id) = shifts.id(cell) else { return false };
+        // A year past 9999 has a sign.
+        let time @ [b'0'..=b'9', ..] = shifts.time_text(id) else { return false };
+        out.push(delimiter);
+        out.extend_from_slice(time);
+        for run in &shifts.fields {
+            // Most fields are short, and a copy of a fixed length needs no call.
+            match run.of(id) {
+                digit @ 0..10 => out.extend_from_slice(&[delimiter, b'0' + digit as u8]),
+                two @ 10..100 => {
+                    out.extend_from_slice(&[delimiter, b'0' + two as u8 / 10, b'0' + two as u8 % 10])
+                }
+                value => {
+                    out.push(delimiter);
+                    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+                }
+            }
+        }
+        true
     }
 
     /// Since the last call: how many cells were serial numbers and got no time, and how many got the epoch's time
@@ -104,7 +150,8 @@ mod tests {
     use super::super::column::Settings;
     use super::*;
 
-    const LAYOUTS: [&str; 6] = [
+    const LAYOUTS: [&str; 7] = [
+        "time:45,worker:8,sequence:10,epoch=2025-01-01,tick=1s",
         "twitter",
         "discord",
         "instagram",
@@ -127,8 +174,12 @@ mod tests {
                 prop_assert!(quick.shifts.is_some(), "{}", layout);
                 let [general, quick] = [Annotator { shifts: None, ..quick.clone() }, quick].map(|mut annotator| {
                     column.each_ref().map(|cell| {
-                        let mut cells = vec![String::new(); fields.len()];
+                        let (mut cells, mut line) = (vec![String::new(); fields.len()], Vec::new());
+                        let is_appended = annotator.append(cell, b';', &mut line);
                         let outcome = annotator.fill(cell, &mut cells).map_err(|error| error.to_string());
+                        let joined = if is_appended { format!(";{}", cells.join(";")) } else { String::new() };
+                        assert_eq!(ascii(&line), joined);
+                        assert!(!joined.contains('+'));
                         (outcome, cells, annotator.take_serial_numbers())
                     })
                 });
