@@ -114,6 +114,7 @@ impl TimeReader {
         }
     }
 
+    #[inline(always)]
     fn place(&self, written: &Written<'_>, seen: &mut Option<DateOrder>) -> Result<Timestamp> {
         let local = self.date(written.day, seen)?.to_datetime(written.time.unwrap_or_default());
         match written.offset {
@@ -122,6 +123,7 @@ impl TimeReader {
         }
     }
 
+    #[inline(always)]
     fn date(&self, day: Day, seen: &mut Option<DateOrder>) -> Result<Date> {
         let unclear =
             |help| Error::argument("the order of its day, month and year is not clear").with_help(help);

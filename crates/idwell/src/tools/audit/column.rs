@@ -109,6 +109,22 @@ impl Column {
         (0..self.len()).filter(|&row| self.marks[row] == Mark::First)
     }
 
+    /// Each row's number, mark and [`head`](Self::head). For a pass over all rows, it is quicker than indexing.
+    #[inline(always)]
+    pub fn rows(&self) -> impl Iterator<Item = (usize, Mark, u128)> + Clone {
+        let heads = self.words.chunks_exact(self.stride).map(|key| match *key {
+            [high, low, ..] => u128::from(high) << 64 | u128::from(low),
+            _ => key[0].into(),
+        });
+        self.marks.iter().zip(heads).enumerate().map(|(row, (&mark, head))| (row, mark, head))
+    }
+
+    /// The [`firsts`](Self::firsts), each with its [`head`](Self::head).
+    #[inline(always)]
+    pub fn first_heads(&self) -> impl Iterator<Item = (usize, u128)> + Clone {
+        self.rows().filter_map(|(row, mark, head)| (mark == Mark::First).then_some((row, head)))
+    }
+
     /// A few thousand of the [`firsts`](Self::firsts), from all over the column.
     pub fn sample(&self) -> impl Iterator<Item = usize> {
         let part = self.len().div_ceil(SAMPLED).max(1);

@@ -54,8 +54,8 @@ pub(super) fn judge(column: &Column, masks: &Masks, nodes: &mut Nodes, audit: &m
     let rows = Rows { column, masks };
     let (mut file, mut own, mut steps) = (Moves::default(), Moves::default(), Moves::default());
     let (mut last_tick, mut seam) = (None, None);
-    for row in column.firsts() {
-        let tick = rows.tick(row);
+    for (row, id) in column.first_heads() {
+        let tick = masks.tick(id);
         if let Some(last) = last_tick.replace(tick) {
             file.add(last, tick);
             if tick < last && (!masks.is_serial || rows.all_step_back(row)) {

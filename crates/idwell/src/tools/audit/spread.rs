@@ -13,8 +13,8 @@ const CYCLE: usize = 960;
 pub(super) fn times(column: &Column, masks: &Masks, horizon: Timestamp, audit: &mut Audit) -> (u64, u64) {
     let horizon = masks.scale().wide_tick_of(horizon);
     let (mut past, mut future) = ((u64::MAX, 0), (u64::MAX, 0));
-    for row in column.firsts() {
-        let tick = masks.tick(column.head(row));
+    for (row, id) in column.first_heads() {
+        let tick = masks.tick(id);
         if i128::from(tick) <= horizon {
             past = (tick.min(past.0), tick.max(past.1));
             continue;
@@ -33,7 +33,7 @@ pub(super) fn times(column: &Column, masks: &Masks, horizon: Timestamp, audit: &
 /// The moduli under which one remainder has half as much again as its share, and not by chance.
 pub(super) fn imbalances(column: &Column) -> Vec<Imbalance> {
     let mut counts = [0_u32; CYCLE];
-    column.firsts().for_each(|row| counts[(column.head(row) as u64 % CYCLE as u64) as usize] += 1);
+    column.first_heads().for_each(|(_, id)| counts[(id as u64 % CYCLE as u64) as usize] += 1);
     let total = f64::from(counts.iter().sum::<u32>());
     let imbalance = |modulus: u32| {
         let count =

@@ -20,8 +20,7 @@ pub(super) fn find(column: &Column, node: u128) -> Option<Vec<usize>> {
     let low = node.trailing_zeros() % 128;
     let mask = (node >> low) as usize & ((1 << NODE_BITS) - 1);
     let (mut highest, mut late) = (vec![0; mask + 1], Vec::new());
-    for row in column.firsts() {
-        let id = column.head(row);
+    for (row, id) in column.first_heads() {
         let highest = &mut highest[(id >> low) as usize & mask];
         if id > *highest {
             *highest = id;

@@ -95,6 +95,7 @@ impl Backfill {
     ///
     /// # Errors
     /// [`InvalidId`](ErrorKind::InvalidId) for a key that is empty or damaged, or a time that the kind cannot hold.
+    #[inline]
     pub fn push(&mut self, key: &str, time: Timestamp) -> Result<()> {
         let row = Key::parse(key).and_then(|key| Ok(Row { key, tick: self.target.tick_at(time)? }));
         self.rows.push(row.map_err(|error| at_row(self.rows.len(), error))?);

@@ -42,7 +42,16 @@ impl Target {
         }
     }
 
+    #[inline]
     pub fn tick_at(&self, time: Timestamp) -> Result<u64> {
+        match (self, u64::try_from(time.unix_ns())) {
+            // Any such time is less than 2^48 ms.
+            (Self::V7 | Self::Ulid, Ok(ns)) => Ok(ns / 1_000_000),
+            _ => self.checked_tick_at(time),
+        }
+    }
+
+    fn checked_tick_at(&self, time: Timestamp) -> Result<u64> {
         let layout = match self {
             Self::V7 => return versions::V7.fields.tick_at(time),
             Self::Ulid => return ulid::FORMAT.fields.tick_at(time),
