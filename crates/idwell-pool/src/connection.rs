@@ -68,7 +68,7 @@ impl Connection {
     /// [`Conflict`](ErrorKind::Conflict) if it exists with other settings, was moved away, or could issue the same IDs
     /// as another pool; [`Clock`](ErrorKind::Clock) if this clock is far from the store's; and those of [`pool`](Self::pool).
     pub fn create(&self, name: &str, kind: &Kind, options: &PoolOptions) -> Result<bool> {
-        self.create_noting(name, kind, options, |note| tracing::warn!(pool = name, "{note}"))
+        self.create_noting(name, kind, options, &mut |note| tracing::warn!(pool = name, "{note}"))
     }
 
     /// As [`create`](Self::create), and tells `note` what an operator should hear of.
@@ -78,12 +78,12 @@ impl Connection {
         name: &str,
         kind: &Kind,
         options: &PoolOptions,
-        mut note: impl FnMut(&str),
+        note: &mut dyn FnMut(&str),
     ) -> Result<bool> {
         check_pool_name(name)?;
         let draft = draft::named(&self.host, name, kind, options)?;
         self.prepare()?.iter().for_each(|advice| note(advice));
-        run(creation::create(&self.host, &draft, options.independent, &mut note))
+        run(creation::create(&self.host, &draft, options.independent, note))
     }
 
     /// A generator for the pool `name`, with the default options.

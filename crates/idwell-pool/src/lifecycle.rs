@@ -19,7 +19,7 @@ impl Connection {
     /// [`Clock`](crate::ErrorKind::Clock) if this clock is far from the store's, or the history changed too recently;
     /// [`Damaged`](crate::ErrorKind::Damaged) for a stopped pool; and those of [`pool`](Self::pool).
     pub fn alter(&self, name: &str, options: &AlterOptions) -> Result<bool> {
-        self.alter_noting(name, options, |note| tracing::warn!(pool = name, "{note}"))
+        self.alter_noting(name, options, &mut |note| tracing::warn!(pool = name, "{note}"))
     }
 
     /// As [`alter`](Self::alter), and tells `note` what an operator should hear of.
@@ -28,7 +28,7 @@ impl Connection {
         &self,
         name: &str,
         options: &AlterOptions,
-        mut note: impl FnMut(&str),
+        note: &mut dyn FnMut(&str),
     ) -> Result<bool> {
         if !options.has_lease_settings() && options.strict.is_none() {
             return Err(Error::argument("this call names no setting to change").with_help(
@@ -36,7 +36,7 @@ impl Connection {
             ));
         }
         self.read(name)?;
-        run(alteration::alter(&self.host, name, options, &mut note))
+        run(alteration::alter(&self.host, name, options, note))
     }
 
     /// Ends a pool, and remembers how far it got. Returns false if it was retired already.
@@ -79,7 +79,7 @@ impl Connection {
     /// [`Conflict`](crate::ErrorKind::Conflict) if `to` has a pool of that name or one that could issue the same IDs,
     /// or the pool went to another store; and those of [`retire`](Self::retire) and [`create`](Self::create).
     pub fn move_to(&self, name: &str, to: &Self, options: &MoveOptions) -> Result<bool> {
-        self.move_noting(name, to, options, |note| tracing::warn!(pool = name, "{note}"))
+        self.move_noting(name, to, options, &mut |note| tracing::warn!(pool = name, "{note}"))
     }
 
     /// As [`move_to`](Self::move_to), and tells `note` what an operator should hear of.
@@ -89,7 +89,7 @@ impl Connection {
         name: &str,
         to: &Self,
         options: &MoveOptions,
-        mut note: impl FnMut(&str),
+        note: &mut dyn FnMut(&str),
     ) -> Result<bool> {
         let pool = self.read_any(name)?;
         if pool.moved().is_none() {
@@ -97,7 +97,7 @@ impl Connection {
             to.prepare()?.iter().for_each(|advice| note(advice));
         }
         let to = Destination { host: &to.host, name: &to.to_string(), independent: options.independent };
-        run(relocation::relocate(&self.host, name, &to, &mut note))
+        run(relocation::relocate(&self.host, name, &to, note))
     }
 
     /// Gives a node of a Snowflake pool for good to something that cannot lease one, such as a backfill or an older

@@ -12,11 +12,12 @@ mod service;
 mod token;
 mod transport;
 
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use idwell::Result;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Semaphore, oneshot, watch};
 
 pub use crate::config::{Config, Limits, Tls};
 use crate::listen::{Listener, Protocol};
@@ -31,6 +32,25 @@ const DRAIN: Duration = Duration::from_secs(3);
 /// # Errors
 /// [`InvalidArgument`](idwell::ErrorKind::InvalidArgument) if an address cannot be bound.
 pub async fn serve(config: Config, stop: impl Future<Output = ()>) -> Result<()> {
+    let (running, stopped) = oneshot::channel();
+    let mut serving = boxed_run(config, stopped);
+    tokio::select! {
+        outcome = &mut serving => return outcome,
+        () = stop => drop(running),
+    }
+    serving.await
+}
+
+/// Without the box, the whole server would be compiled again in each crate that calls [`serve`].
+#[inline(never)]
+fn boxed_run(
+    config: Config,
+    stop: oneshot::Receiver<()>,
+) -> Pin<Box<dyn Future<Output = Result<()>> + Send>> {
+    Box::pin(run(config, stop))
+}
+
+async fn run(config: Config, stop: oneshot::Receiver<()>) -> Result<()> {
     let mut listeners = vec![Listener::bind(config.http, Protocol::Http).await?];
     if let Some(address) = config.resp {
         listeners.push(Listener::bind(address, Protocol::Resp).await?);
@@ -43,7 +63,7 @@ pub async fn serve(config: Config, stop: impl Future<Output = ()>) -> Result<()>
     }
 
     tokio::select! {
-        () = stop => {}
+        _ = stop => {}
         never = service.tend() => match never {},
     }
     tracing::info!("stopping");

@@ -141,6 +141,7 @@ impl Generator {
     ///
     /// # Errors
     /// As [`generate`](Self::generate). After an error, use none of the batch.
+    #[inline]
     pub fn fill(&self, mut batch: &mut [Id64]) -> Result<()> {
         while !batch.is_empty() {
             batch = self.take(batch.len() as u64)?.put(batch);
@@ -165,6 +166,7 @@ impl Generator {
     ///
     /// # Errors
     /// As [`generate`](Self::generate).
+    #[inline]
     pub fn write_some(&self, most: usize, separator: &[u8], out: &mut Vec<u8>) -> Result<usize> {
         if most == 0 {
             return Ok(0);
@@ -172,7 +174,7 @@ impl Generator {
         let run = self.take(most as u64)?;
         for id in run.ids() {
             self.0.form.id(id).write(out);
-            out.extend_from_slice(separator);
+            separator.iter().for_each(|&byte| out.push(byte));
         }
         Ok(run.count as usize)
     }
@@ -259,6 +261,7 @@ impl Generator {
 
     /// From 1 to `want` IDs, for the server, which makes their text only as its client reads.
     #[doc(hidden)]
+    #[inline]
     pub async fn take_async(&self, want: u64) -> Result<Run> {
         match self.engine().take(want) {
             Some(run) => Ok(run),

@@ -104,7 +104,7 @@ impl Change {
         };
         match self {
             Self::Alter(alter @ Alter { name, .. }) => {
-                let has_changed = store.alter_noting(name, &alter.options(), failure::note)?;
+                let has_changed = store.alter_noting(name, &alter.options(), &mut failure::note)?;
                 let done = format!("altered pool:{name}; give the same settings wherever pool create runs");
                 tell(has_changed, done, "the pool had these settings");
                 display::show(&store.pool(name)?, json)
@@ -116,7 +116,7 @@ impl Change {
             Self::Relocate(Relocate { name, to, independent }) => {
                 let to = idwell_pool::connect(to).map_err(|error| error.within("--to"))?;
                 let options = MoveOptions::new().independent(*independent);
-                let has_changed = store.move_noting(name, &to, &options, failure::note)?;
+                let has_changed = store.move_noting(name, &to, &options, &mut failure::note)?;
                 tell(has_changed, format!("moved pool:{name} to {to}"), "the pool was moved there already");
                 display::show(&to.pool(name)?, json)
             }

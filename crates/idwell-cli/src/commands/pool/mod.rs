@@ -138,7 +138,7 @@ impl Args {
             Action::Change(change) => return change.run(&self.store.connect()?, self.json),
             Action::Show { name } => self.store.connect()?.pool(name)?,
             Action::Create(create) => self.store.with(|store| {
-                if !store.create_noting(&create.name, &create.kind, &create.options(), failure::note)? {
+                if !store.create_noting(&create.name, &create.kind, &create.options(), &mut failure::note)? {
                     failure::note("the pool was already there, with these settings");
                 } else if store.local_path().is_some() && create.kind.integer_layout().is_some() {
                     failure::note(&format!(

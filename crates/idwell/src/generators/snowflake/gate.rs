@@ -58,6 +58,7 @@ pub struct Run {
 
 impl Run {
     /// The IDs in order.
+    #[inline]
     pub fn ids(self) -> impl Iterator<Item = u64> {
         (0..self.count).map(move |place| self.first + place * self.step)
     }
