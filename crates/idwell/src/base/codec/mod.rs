@@ -3,6 +3,7 @@
 pub(crate) mod alphabet;
 pub(crate) mod base62;
 pub(crate) mod crockford;
+pub(crate) mod decimal;
 pub(crate) mod hex;
 
 /// Text that a codec wrote, which is always ASCII.

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::format::{Carrier, Format, FormatRef};
 use crate::base::bits::Bits;
-use crate::base::codec::{ascii, write_decimal};
+use crate::base::codec::{ascii, decimal};
 use crate::formats::{integer, ksuid, nanoid, objectid, tsid, typeid, ulid, uuid, xid};
 use crate::{Error, Ksuid, NanoId, ObjectId, Result, Tsid, TypeId, Ulid, Uuid, Xid};
 
@@ -82,7 +82,7 @@ impl Id {
         match self {
             Self::Uuid(id) => out.extend_from_slice(&uuid::encode(*id)),
             Self::ObjectId(id) => out.extend_from_slice(&id.encode()),
-            Self::Integer(id) => write_decimal(*id, out),
+            Self::Integer(id) => decimal::write(*id, out),
             Self::Ulid(id) => out.extend_from_slice(&id.encode()),
             Self::Ksuid(id) => out.extend_from_slice(&id.encode()),
             Self::Xid(id) => out.extend_from_slice(&id.encode()),

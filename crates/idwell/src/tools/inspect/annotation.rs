@@ -2,7 +2,7 @@
 
 use super::column::{IdCells, NewField};
 use crate::base::bits::ones;
-use crate::base::codec::ascii;
+use crate::base::codec::{ascii, decimal};
 use crate::base::time::scale::Scale;
 use crate::formats::integer;
 use crate::{Layout, Result, Role, Segment};
@@ -121,17 +121,8 @@ impl Annotator {
         out.push(delimiter);
         out.extend_from_slice(time);
         for run in &shifts.fields {
-            // Most fields are short, and a copy of a fixed length needs no call.
-            match run.of(id) {
-                digit @ 0..10 => out.extend_from_slice(&[delimiter, b'0' + digit as u8]),
-                two @ 10..100 => {
-                    out.extend_from_slice(&[delimiter, b'0' + two as u8 / 10, b'0' + two as u8 % 10])
-                }
-                value => {
-                    out.push(delimiter);
-                    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
-                }
-            }
+            out.push(delimiter);
+            decimal::write(run.of(id), out);
         }
         true
     }
