@@ -58,8 +58,8 @@ pub fn short(value: f64) -> String {
 /// The release build of the command, which `scripts/bench` makes first.
 pub fn idwell_binary() -> PathBuf {
     let bench = std::env::current_exe().expect("the benchmark's own path");
-    let binary =
-        bench.ancestors().nth(2).expect("a benchmark lives in the profile's deps folder").join("idwell");
+    let target = bench.ancestors().nth(3).expect("a benchmark lives in its profile's deps folder");
+    let binary = target.join("release/idwell");
     assert!(binary.exists(), "run the benchmarks with scripts/bench, which builds the command");
     binary
 }
