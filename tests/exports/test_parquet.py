@@ -67,6 +67,14 @@ def test_annotate_adds_typed_columns_and_keeps_the_rest(idwell):
     assert table["id_sequence"].to_pylist() == [7] * 2500 + [None]
 
 
+def test_rows_that_share_a_time_each_get_it(idwell):
+    places = [0, 0, None, 0, 1, 1, 0]
+    content = parquet({"id": [None if place is None else IDS[place] for place in places]}, row_group_size=5)
+    table = pq.read_table(io.BytesIO(idwell("annotate", "-", "--as", "discord", feed=content).stdout))
+    times = [None if place is None else MADE + datetime.timedelta(milliseconds=place) for place in places]
+    assert table["id_time"].to_pylist() == times
+
+
 def test_duckdb_reads_back_its_own_file(idwell, tmp_path):
     path = tmp_path / "t.parquet"
     duckdb.sql(f"COPY (SELECT '{V1}'::uuid AS id, {{'a': [1]}} AS rest) TO '{path}'")

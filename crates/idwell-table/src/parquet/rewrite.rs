@@ -45,15 +45,24 @@ struct NewValues {
     levels: Vec<i16>,
     numbers: Vec<i64>,
     texts: Vec<ByteArray>,
+    /// The last time, as text and in microseconds. Neighbouring rows often share it.
+    last_time: (String, Option<i64>),
 }
 
 impl NewValues {
     fn push(&mut self, column: &NewColumn, text: &str) {
         let count = self.numbers.len() + self.texts.len();
-        let micros = |time: Timestamp| i64::try_from(time.unix_ns().div_euclid(1000)).ok();
         match column.bits {
             _ if text.is_empty() => {}
-            None => self.numbers.extend(text.parse().ok().and_then(micros)),
+            None => {
+                let (last, micros) = &mut self.last_time;
+                if last != text {
+                    text.clone_into(last);
+                    let time = text.parse::<Timestamp>().ok();
+                    *micros = time.and_then(|time| time.unix_ns().div_euclid(1000).try_into().ok());
+                }
+                self.numbers.extend(*micros);
+            }
             Some(_) if column.fits_bigint() => self.numbers.extend(text.parse::<i64>()),
             Some(_) => self.texts.push(text.into()),
         }
