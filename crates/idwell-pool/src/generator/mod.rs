@@ -172,10 +172,7 @@ impl Generator {
             return Ok(0);
         }
         let run = self.take(most as u64)?;
-        for id in run.ids() {
-            self.0.form.id(id).write(out);
-            separator.iter().for_each(|&byte| out.push(byte));
-        }
+        self.0.form.write_each(run.ids(), separator, out);
         Ok(run.count as usize)
     }
 

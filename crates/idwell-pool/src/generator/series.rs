@@ -1,6 +1,6 @@
 //! A generator of numbers that are text, such as `INV-2026-000123`.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use idwell::internal::issuing::Run;
 use idwell::{Result, Timestamp};
@@ -153,9 +153,15 @@ impl Serials {
 impl Iterator for Serials {
     type Item = String;
 
+    #[inline]
     fn next(&mut self) -> Option<String> {
         let (Self { sides: [before, after], width, .. }, number) = (&*self, self.run.ids().next()?);
-        let text = format!("{before}{number:0width$}{after}");
+        let length = number.checked_ilog10().map_or(1, |log| log as usize + 1);
+        let mut text = String::with_capacity(before.len() + length.max(*width) + after.len());
+        text.push_str(before);
+        text.extend((length..*width).map(|_| '0'));
+        write!(text, "{number}").expect("a String takes any text");
+        text.push_str(after);
         (self.run.first, self.run.count) = (number + 1, self.run.count - 1);
         Some(text)
     }

@@ -21,6 +21,28 @@ pub(crate) fn write(number: u64, out: &mut Vec<u8>) {
     write_word(digits(number % EIGHT_DIGITS), out);
 }
 
+/// Appends each of `numbers` and then `separator`. Neighbours that differ only in their last eight digits are quickest.
+#[inline]
+pub(crate) fn write_each(numbers: impl Iterator<Item = u64>, separator: &[u8], out: &mut Vec<u8>) {
+    // The last number without those digits, and its text.
+    let (mut high, mut head, mut length) = (0, [0; 16], 0);
+    for number in numbers {
+        let start = out.len();
+        if high != 0 && number / EIGHT_DIGITS == high {
+            out.extend_from_slice(&head);
+            out.truncate(start + length);
+            write_word(digits(number % EIGHT_DIGITS), out);
+        } else {
+            write(number, out);
+            (high, length) = (number / EIGHT_DIGITS, (out.len() - start).saturating_sub(8));
+            if high != 0 {
+                head[..length].copy_from_slice(&out[start..][..length]);
+            }
+        }
+        separator.iter().for_each(|&byte| out.push(byte));
+    }
+}
+
 /// Appends a number below 10^8, without zeros before it.
 #[inline(always)]
 fn write_leading(number: u64, out: &mut Vec<u8>) {
@@ -70,6 +92,19 @@ mod tests {
         #[test]
         fn any_number_is_printed_as_the_standard_library_does(bits: u64, dropped in 0..64_u32) {
             check(bits >> dropped);
+        }
+
+        #[test]
+        fn neighbours_are_printed_as_each_is_alone(
+            round in prop_oneof![Just(u64::MAX), (0..20_u32).prop_map(|power| 10_u64.pow(power)), any::<u64>()],
+            offsets in proptest::collection::vec(prop_oneof![-2..2_i64, -200_000_000..200_000_000_i64], 0..20),
+            separator in "[,\"\n]{0,3}",
+        ) {
+            let numbers = offsets.iter().map(|&offset| round.wrapping_add_signed(offset));
+            let expected: String = numbers.clone().map(|number| number.to_string() + &separator).collect();
+            let mut out = b"x".to_vec();
+            super::write_each(numbers, separator.as_bytes(), &mut out);
+            prop_assert_eq!(out, format!("x{expected}").into_bytes());
         }
     }
 }

@@ -73,6 +73,18 @@ impl IntegerForm {
             Self::Tsid => Id::Tsid(integer.into()),
         }
     }
+
+    /// Appends the text of each of `integers`, and then `separator`.
+    #[inline]
+    pub fn write_each(self, integers: impl Iterator<Item = u64>, separator: &[u8], out: &mut Vec<u8>) {
+        match self {
+            Self::Decimal => decimal::write_each(integers, separator, out),
+            Self::Tsid => integers.for_each(|integer| {
+                self.id(integer).write(out);
+                out.extend_from_slice(separator);
+            }),
+        }
+    }
 }
 
 impl Id {
