@@ -31,7 +31,7 @@ pub fn relay<J: Send, E: Send>(
     work: impl Fn(&mut J) + Sync,
     end: impl FnMut(&mut J) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    // Each step's function, and how many jobs have been through it.
+    // The two numbers count the jobs that have begun, and those that have ended.
     let (beginning, ending) = (Mutex::new((begin, 0_u64)), Mutex::new(end));
     let ended = AtomicU64::new(0);
     let (turn, is_stopped) = (Condvar::new(), AtomicBool::new(false));

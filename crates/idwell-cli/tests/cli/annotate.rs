@@ -30,6 +30,17 @@ fn new_cells_stand_under_their_names_in_uneven_rows() {
 }
 
 #[test]
+fn a_new_cell_that_holds_the_delimiter_is_quoted() {
+    for delimiter in [":", "-", "."] {
+        let flags = format!("--delimiter={delimiter}");
+        let input = "id,a\n#,x\n".replace(',', delimiter);
+        let expected =
+            "id,a,id_time,id_worker,id_process,id_sequence\n#,x,\"@\",1,0,7\n".replace(',', delimiter);
+        assert_annotates(&flags, &input, &expected);
+    }
+}
+
+#[test]
 fn bytes_and_encodings_come_out_as_they_went_in() {
     let utf16 = |text: &str| expand(text).encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>();
     let latin1 = |text: &str| expand(text).chars().map(|c| c as u8).collect::<Vec<_>>();

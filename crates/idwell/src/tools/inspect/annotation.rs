@@ -110,8 +110,8 @@ impl Annotator {
         Ok(())
     }
 
-    /// Appends the cells that [`fill`](Self::fill) would give, each after `delimiter`, if the shifts give them and
-    /// each begins with a digit. Otherwise it does nothing, and returns false.
+    /// Appends the cells that [`fill`](Self::fill) would give, each after `delimiter`, if `cell` is a plain
+    /// Snowflake and each of them begins with a digit. Otherwise it does nothing, and returns false.
     #[inline]
     pub fn append(&mut self, cell: &str, delimiter: u8, out: &mut Vec<u8>) -> bool {
         let Some(shifts) = &mut self.shifts else { return false };
@@ -151,21 +151,32 @@ mod tests {
         "time:41,worker:2,sequence:20,epoch=2025-01-01",
     ];
 
+    fn annotator(layout: &str) -> (Annotator, usize) {
+        let settings = Settings { kind: "", form: "", column: "" };
+        let sample = [(1_u64 << 50).to_string()];
+        let ids = IdCells::new(&sample, Some(layout.parse().unwrap()), None, settings).unwrap();
+        let fields = ids.fields(&sample);
+        (Annotator::new(ids, &fields), fields.len())
+    }
+
+    #[test]
+    fn a_plain_snowflake_is_appended() {
+        let mut line = Vec::new();
+        assert!(annotator("discord").0.append("175928847299117063", b';', &mut line));
+        assert_eq!(ascii(&line), ";2016-04-30T11:18:25.796Z;1;0;7");
+    }
+
     proptest! {
         #[test]
         fn shifts_give_what_a_reading_gives(bits: u64, dropped in 0..64_u32, spelling in "0{0,2}#[n ]?") {
             let ids = [0, 1, 1 << 30, 0].map(|change| (bits >> dropped) ^ change);
             let column = ids.map(|id| spelling.replace('#', &id.to_string()));
             for layout in LAYOUTS {
-                let settings = Settings { kind: "", form: "", column: "" };
-                let sample = [(1_u64 << 50).to_string()];
-                let ids = IdCells::new(&sample, Some(layout.parse().unwrap()), None, settings).unwrap();
-                let fields = ids.fields(&sample);
-                let quick = Annotator::new(ids, &fields);
+                let (quick, width) = annotator(layout);
                 prop_assert!(quick.shifts.is_some(), "{}", layout);
                 let [general, quick] = [Annotator { shifts: None, ..quick.clone() }, quick].map(|mut annotator| {
                     column.each_ref().map(|cell| {
-                        let (mut cells, mut line) = (vec![String::new(); fields.len()], Vec::new());
+                        let (mut cells, mut line) = (vec![String::new(); width], Vec::new());
                         let is_appended = annotator.append(cell, b';', &mut line);
                         let outcome = annotator.fill(cell, &mut cells).map_err(|error| error.to_string());
                         let joined = if is_appended { format!(";{}", cells.join(";")) } else { String::new() };
