@@ -9,6 +9,7 @@ use crate::formats::common::format::Family;
 use crate::formats::common::resolved::Resolved;
 use crate::formats::uuid::{fields, text};
 use crate::formats::{integer, uuid};
+use crate::sys::vectors;
 use crate::{Error, Id, Inspector, Kind, Reading, Result, Uuid};
 
 /// Reads the same number from each ID of a kind. It agrees with an [`Inspector`], and is quick for the usual spellings.
@@ -174,12 +175,19 @@ impl Picker {
         let Some(Shift { place, mask, origin, unit, least, width }) = self.shift else { return false };
         let (first, mut seen) = (out.len(), 0);
         // One loop without a branch, which the compiler turns into vector instructions.
-        out.extend(ids.iter().map(|id| {
-            let id = u64::from_ne_bytes(*id);
-            // The difference has its top bit set if the ID is below `least`.
-            seen |= id | id.wrapping_sub(least);
-            origin + (id >> place & mask) as i64 * i64::from(unit)
-        }));
+        vectors::widest(
+            #[inline(always)]
+            || {
+                let mut bits = 0;
+                out.extend(ids.iter().map(|id| {
+                    let id = u64::from_ne_bytes(*id);
+                    // The difference has its top bit set if the ID is below `least`.
+                    bits |= id | id.wrapping_sub(least);
+                    origin + (id >> place & mask) as i64 * i64::from(unit)
+                }));
+                seen = bits;
+            },
+        );
         if seen >> width != 0 {
             out.truncate(first);
         }
