@@ -25,6 +25,9 @@ public final class Snowflakes implements AutoCloseable {
   /** Nothing announces a step of the clock, so a waiting call reads it this often. */
   private static final long POLL_NANOS = MILLISECONDS.toNanos(20);
 
+  private static final long PAUSE_NANOS = 2_000;
+  private static final int TRIES_BEFORE_PARKING = 8;
+
   private final ReentrantLock lock = new ReentrantLock();
   private final Clock clock;
   private final Lease lease;
@@ -60,7 +63,9 @@ public final class Snowflakes implements AutoCloseable {
    * @throws IdwellException if none can be issued now; a later call works once the cause has passed
    */
   public long next() {
-    lock.lock();
+    if (!lock.tryLock()) {
+      lockAfterOthers();
+    }
     try {
       fetcher.checkOpen();
       long id = counter.next(layout.tick(clock));
@@ -92,6 +97,23 @@ public final class Snowflakes implements AutoCloseable {
   public void close() {
     fetcher.stop();
     fetcher.join();
+  }
+
+  /**
+   * The lock is held for tens of nanoseconds, and waking a parked thread takes microseconds. So a
+   * thread that finds it taken stands back a few times first, without touching it.
+   */
+  private void lockAfterOthers() {
+    for (int tries = 0; tries < TRIES_BEFORE_PARKING; tries++) {
+      long began = System.nanoTime();
+      while (System.nanoTime() - began < PAUSE_NANOS) {
+        Thread.onSpinWait();
+      }
+      if (lock.tryLock()) {
+        return;
+      }
+    }
+    lock.lock();
   }
 
   private long awaitNext(long obstacle) {
