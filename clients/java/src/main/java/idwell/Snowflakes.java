@@ -101,10 +101,11 @@ public final class Snowflakes implements AutoCloseable {
 
   /**
    * The lock is held for tens of nanoseconds, and waking a parked thread takes microseconds. So a
-   * thread that finds it taken stands back a few times first, without touching it.
+   * thread that finds it taken stands back a few times first, without touching it. Once others are
+   * parked it joins them, or a crowd of spinners would keep them waiting for seconds.
    */
   private void lockAfterOthers() {
-    for (int tries = 0; tries < TRIES_BEFORE_PARKING; tries++) {
+    for (int tries = 0; tries < TRIES_BEFORE_PARKING && !lock.hasQueuedThreads(); tries++) {
       long began = System.nanoTime();
       while (System.nanoTime() - began < PAUSE_NANOS) {
         Thread.onSpinWait();
