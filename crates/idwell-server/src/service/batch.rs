@@ -58,47 +58,62 @@ impl Batch {
         self.left -= 1;
         match &mut self.rest {
             Rest::Made(made) => made.first.take().map_or_else(|| made.maker.generate(), Ok).map(Item::Id),
-            Rest::Series(parts) => {
-                if parts[0].len() == 0 {
-                    parts.pop_front();
-                }
-                Ok(Item::Serial(parts[0].next().expect("the parts add up to the count")))
-            }
-            Rest::Leased(run, more, form) => {
-                if run.count == 0 {
-                    *run = more.next().expect("the runs add up to the count");
-                }
-                let id = run.first;
-                (run.first, run.count) = (id + run.step, run.count - 1);
-                Ok(Item::Id(form.id(id)))
-            }
+            Rest::Series(parts) => Ok(Item::Serial(take_serial(parts))),
+            Rest::Leased(run, more, form) => Ok(Item::Id(form.id(take_front(run, more, 1).first))),
         }
     }
 
     /// Appends up to `most` IDs, each followed by `separator`. With `for_json`, each can stand between quotes.
     pub fn write(&mut self, most: usize, separator: &[u8], for_json: bool, out: &mut Vec<u8>) -> Result<()> {
         let mut count = most.min(self.left);
-        if let Rest::Made(made) = &mut self.rest {
-            self.left -= count;
-            if let Some(first) = made.first.take_if(|_| count > 0) {
-                first.write(out);
-                out.extend_from_slice(separator);
-                count -= 1;
-            }
-            return made.maker.write(count, separator, out);
-        }
-        for _ in 0..count {
-            match self.next()? {
-                Item::Id(id) => id.write(out),
-                Item::Serial(text) if for_json => {
-                    let mut quoted = Vec::new();
-                    write_json_string(&text, &mut quoted);
-                    out.extend_from_slice(&quoted[1..quoted.len() - 1]);
+        self.left -= count;
+        match &mut self.rest {
+            Rest::Made(made) => {
+                if let Some(first) = made.first.take_if(|_| count > 0) {
+                    first.write(out);
+                    out.extend_from_slice(separator);
+                    count -= 1;
                 }
-                Item::Serial(text) => out.extend(text.bytes()),
+                made.maker.write(count, separator, out)?;
             }
-            out.extend_from_slice(separator);
+            Rest::Leased(run, more, form) => {
+                while count > 0 {
+                    let front = take_front(run, more, count as u64);
+                    form.write_each(front.ids(), separator, out);
+                    count -= front.count as usize;
+                }
+            }
+            Rest::Series(parts) => {
+                for _ in 0..count {
+                    let text = take_serial(parts);
+                    if for_json {
+                        let mut quoted = Vec::new();
+                        write_json_string(&text, &mut quoted);
+                        out.extend_from_slice(&quoted[1..quoted.len() - 1]);
+                    } else {
+                        out.extend(text.bytes());
+                    }
+                    out.extend_from_slice(separator);
+                }
+            }
         }
         Ok(())
     }
+}
+
+fn take_serial(parts: &mut VecDeque<Serials>) -> String {
+    if parts[0].len() == 0 {
+        parts.pop_front();
+    }
+    parts[0].next().expect("the parts add up to the count")
+}
+
+/// Takes up to `most` IDs from `run`, or if that is used up, from the next of `more`.
+fn take_front(run: &mut Run, more: &mut std::vec::IntoIter<Run>, most: u64) -> Run {
+    if run.count == 0 {
+        *run = more.next().expect("the runs add up to the count");
+    }
+    let front = Run { count: run.count.min(most), ..*run };
+    (run.first, run.count) = (run.first + front.count * run.step, run.count - front.count);
+    front
 }
