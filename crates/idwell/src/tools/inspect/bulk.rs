@@ -173,19 +173,19 @@ impl Picker {
     #[inline]
     pub fn integers(&self, ids: &[[u8; 8]], out: &mut Vec<i64>) -> bool {
         let Some(Shift { place, mask, origin, unit, least, width }) = self.shift else { return false };
-        let (first, mut seen) = (out.len(), 0);
+        let first = out.len();
         // One loop without a branch, which the compiler turns into vector instructions.
-        vectors::widest(
+        let seen = vectors::widest(
             #[inline(always)]
             || {
-                let mut bits = 0;
+                let mut seen = 0;
                 out.extend(ids.iter().map(|id| {
                     let id = u64::from_ne_bytes(*id);
                     // The difference has its top bit set if the ID is below `least`.
-                    bits |= id | id.wrapping_sub(least);
+                    seen |= id | id.wrapping_sub(least);
                     origin + (id >> place & mask) as i64 * i64::from(unit)
                 }));
-                seen = bits;
+                seen
             },
         );
         if seen >> width != 0 {
