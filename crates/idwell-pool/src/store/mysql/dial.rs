@@ -73,7 +73,7 @@ impl MySqlSettings {
             {
                 open(None).await
             }
-            // The client's switch to skip the name looks for a message that rustls no longer gives. Asking for a
+            // The client's switch to skip the name looks for a message that rustls does not give. Asking for a
             // name that the certificate has comes to the same: its issuer is checked as before.
             Err(cause) if self.tls.verify == Verify::Ca => match presented_name(&cause) {
                 Some(name) => open(ssl.map(|ssl| ssl.with_danger_tls_hostname_override(Some(name)))).await,
