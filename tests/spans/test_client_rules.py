@@ -25,9 +25,10 @@ def test_a_client_issues_up_to_the_end_of_its_latest_span_and_no_further(lab: La
     client = lab.client(language, proxy.url, wait_ms=300, clock="scripted")
     client.open("orders")
 
-    # Five minutes short of the end that it had.
-    end = proxy.grants[-1].number("end") - 300_000
-    proxy.behaviour = network.edit(end=str(end), renew_ms=100)
+    # Five minutes short of the end that it had. The proxy answers, since a busy server might refuse a renewal.
+    grant = proxy.grants[-1]
+    end = grant.number("end") - 300_000
+    proxy.behaviour = network.answer(grant.with_members(end=str(end), renew_ms=100))
     proxy.await_reply_taken()
     proxy.behaviour = network.lose_request
     proxy.await_reply_taken()

@@ -28,11 +28,11 @@ def repeat_request(proxy: Proxy, request: Request) -> Reply | None:
 
 def repeat_reply(proxy: Proxy, request: Request) -> Reply | None:
     """Answers a renewal with the reply that the same client got last."""
-    token = request.query.get("token")
     reply = proxy.forward(request)
-    if request.method != "POST" or not token:
+    if not request.is_renewal:
         return reply
-    return next((grant for grant in reversed(proxy.grants) if token.encode() in grant.body), reply)
+    token = request.query["token"].encode()
+    return next((grant for grant in reversed(proxy.grants) if token in grant.body), reply)
 
 
 def delay_request(seconds: float) -> Behaviour:

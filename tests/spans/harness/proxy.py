@@ -23,6 +23,10 @@ class Request:
     def query(self) -> dict[str, str]:
         return dict(parse_qsl(urlsplit(self.target).query))
 
+    @property
+    def is_renewal(self) -> bool:
+        return self.method == "POST" and "token" in self.query
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -59,9 +63,12 @@ class Proxy:
         scope.defer(listener.stop)
 
     def await_reply_taken(self) -> None:
-        """Waits until the client has dealt with a request that it has yet to make, and has made the one after it."""
-        goal = len(self.requests) + 2
-        self.scope.until("the client asks twice more", lambda: len(self.requests) >= goal)
+        """Waits until the client has dealt with a renewal that it has yet to make, and has made the one after it.
+
+        Other requests do not count: an opening whose wait ran out still claims a span, and then releases it.
+        """
+        seen = len(self.requests)
+        self.scope.until("the client renews twice more", lambda: sum(r.is_renewal for r in self.requests[seen:]) >= 2)
 
     def forward(self, request: Request) -> Reply | None:
         """The server's reply, or None if it is down."""
