@@ -23,7 +23,10 @@ type fake struct {
 
 func (f *fake) config() Config {
 	servers := []string{"http://a.test", "http://b.test/prefix/"}
-	return Config{Servers: servers, Token: "bearer-secret", Wait: time.Minute, HTTPClient: &http.Client{Transport: f}}
+	return Config{
+		Servers: servers, Token: "bearer-secret", HTTPClient: &http.Client{Transport: f},
+		Wait: time.Minute, RequestTimeout: time.Minute,
+	}
 }
 
 func (f *fake) failWith(fault func(*http.Request) (*http.Response, error)) {
@@ -91,11 +94,11 @@ func wantCode(t *testing.T, err error, code string) {
 	}
 }
 
-// ServeFake is for the examples, which are outside the package.
+// ServeFake is for the examples, which are outside the package. It answers each request as if it were the first, so
+// that one which a busy machine makes a client repeat does not change what an example prints.
 func ServeFake() http.Handler {
-	var f fake
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		answer := must(f.RoundTrip(r))
+		answer := must(new(fake).RoundTrip(r))
 		w.WriteHeader(answer.StatusCode)
 		must(io.Copy(w, answer.Body))
 	})

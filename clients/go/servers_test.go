@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 )
 
 func TestAWrongConfigIsRefusedWithoutARequestOrItsSecrets(t *testing.T) {
@@ -55,7 +54,6 @@ func TestTheFaultThatTellsMostGivesTheCode(t *testing.T) {
 			return reply(c.b.status, c.b.body)
 		}}
 		config, tickets := f.config(), Tickets{}
-		config.RequestTimeout = time.Minute
 		s := newServers("/v1/blocks/pool:invoices", config)
 		ok, refused := s.tryEach(background, background, request{http.MethodPost, tickets.blockQuery, tickets.takeBlock})
 		if cause, _ := s.failure(); ok || refused != c.refused || cause.Code != c.code {

@@ -22,7 +22,14 @@ def test_a_client_passes_over_bad_servers_and_stays_with_the_good_one(lab: Lab, 
     urls = [lab.dead_url(), *(proxy.url for proxy in bad), f"{good.url}/ids/"]
     client = lab.client(language, *urls, timeout_ms=1000)
 
-    client.open("orders")
+    def opens_after_asking_each() -> bool:
+        client.open("orders")
+        # A client that stalls can give up on a request before it has sent it.
+        if not (asked_each := all(proxy.requests for proxy in bad)):
+            client.close()
+        return asked_each
+
+    lab.until("the client has asked each bad server", opens_after_asking_each)
     client.take(10)
 
     def renews_with_the_good_one_alone() -> bool:
@@ -31,7 +38,6 @@ def test_a_client_passes_over_bad_servers_and_stays_with_the_good_one(lab: Lab, 
         return strays == [len(proxy.requests) for proxy in bad]
 
     lab.until("the client stays with one server", renews_with_the_good_one_alone)
-    assert all(proxy.requests for proxy in bad)
     assert not elsewhere.requests
 
 

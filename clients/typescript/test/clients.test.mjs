@@ -14,7 +14,7 @@ async function drained(t) {
   const fake = new Fake();
   const { promise, resolve } = withResolvers();
   const fetch = async (url, init) => (fake.requests.length > 0 && (await promise), fake.fetch(url, init));
-  const tickets = await Tickets.open("invoices", fake.options({ blockSize: 1, requestTimeoutMs: 60_000, fetch }));
+  const tickets = await Tickets.open("invoices", fake.options({ blockSize: 1, fetch }));
   t.after(() => tickets.close());
   assert.equal(await tickets.next(), 1n);
   return { tickets, resume: resolve };
@@ -62,7 +62,7 @@ test("calls that wait get their IDs in order, and `tryNext` does not pass them",
 test("a wait that runs out blames the servers only if none answered during it", async (t) => {
   const fake = new Fake();
   const fetch = async (url, init) => (await sleep(20), fake.fetch(url, init));
-  const options = fake.options({ blockSize: 1, waitMs: 1000, requestTimeoutMs: 60_000, fetch });
+  const options = fake.options({ blockSize: 1, waitMs: 1000, fetch });
   const tickets = await Tickets.open("invoices", options);
   t.after(() => tickets.close());
   const calls = await Promise.allSettled(Array.from({ length: 500 }, () => tickets.next()));

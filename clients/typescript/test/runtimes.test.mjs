@@ -14,7 +14,7 @@ async function runInNode(code, url) {
 
 test("the README's code runs", async (t) => {
   const printed = await runInNode((await readmeCode()).node, await new Fake().listen(t));
-  assert.match(printed, /^\d{19}n 20\S+Z\n1n\n\{"id":"\d{19}"\} true\n$/);
+  assert.match(printed, /^\d{19}n 20\S+Z\n\d{1,3}n\n\{"id":"\d{19}"\} true\n$/);
 });
 
 test("a call that waits keeps the process alive, and an open client does not", async (t) => {

@@ -42,7 +42,8 @@ export class Fake {
   #node = 1024;
 
   options(changes) {
-    return { servers: ["http://a.test"], token: "bearer-secret", waitMs: 60_000, fetch: this.fetch, ...changes };
+    const limits = { waitMs: 60_000, requestTimeoutMs: 60_000 };
+    return { servers: ["http://a.test"], token: "bearer-secret", fetch: this.fetch, ...limits, ...changes };
   }
 
   fetch = async (url, init) => {

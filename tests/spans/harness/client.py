@@ -146,13 +146,16 @@ class Client:
     def despite(self, codes: Container[str], call: Callable[[], T]) -> T:
         """Repeats a call while it fails with one of these codes."""
         deadline = time.monotonic() + PATIENCE_S
+        pause_s = 0.02
         while True:
             try:
                 return call()
             except Failure as failure:
                 if failure.code not in codes or time.monotonic() > deadline:
                     raise
-            self._scope.sleep(0.02)
+            # An opening that failed still has requests under way, and more of them would keep a busy server behind.
+            self._scope.sleep(pause_s)
+            pause_s = min(pause_s * 1.5, 0.5)
 
     def fails_with(self, code: str, call: Callable[[], object]) -> Failure:
         """The call must fail. If its wait ends before the cause is known, it is repeated, and must fail again."""

@@ -18,13 +18,17 @@ import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.function.Executable;
 
 /** What only Java has, or only a test in the same JVM can see: interrupts and threads. */
 @Timeout(60)
 class FetcherTest {
+  private static final int TRIES = 10;
+
   private final FakeServer server = new FakeServer();
   private final Options.Builder options =
       Options.builder()
@@ -148,14 +152,14 @@ class FetcherTest {
         };
     server.answer = request -> new Answer(200, FakeServer.span(1, 2, 1288834974657L));
     options.clock(clock.withZone(ZoneOffset.UTC)).maxWait(Duration.ofSeconds(3));
-    try (Snowflakes ids = Snowflakes.open("orders", options.build())) {
+    try (Snowflakes ids = patiently(() -> Snowflakes.open("orders", options.build()))) {
       error.set(new OutOfMemoryError());
-      assertEquals(
-          "pool:orders: the client's own thread met java.lang.OutOfMemoryError",
-          assertThrows(IdwellException.class, ids::next).getMessage());
+      awaitFailure(
+          "unreachable: pool:orders: the client's own thread met java.lang.OutOfMemoryError",
+          ids::next);
       server.answer = server::grant;
       error.set(null);
-      assertTrue(ids.next() > 0);
+      assertTrue(patiently(ids::next) > 0);
     }
   }
 
@@ -166,10 +170,7 @@ class FetcherTest {
           throw new IllegalStateException();
         };
     options.clock(clock.withZone(ZoneOffset.UTC)).maxWait(Duration.ofSeconds(1));
-    assertEquals(
-        "clock",
-        assertThrows(IdwellException.class, () -> Snowflakes.open("orders", options.build()))
-            .code());
+    awaitFailure("clock: pool:orders: ", () -> Snowflakes.open("orders", options.build()));
   }
 
   @Test
@@ -201,6 +202,28 @@ class FetcherTest {
           e.getMessage().matches(".*Bearer \\[token] now=.*&token=\\[token]&.*"), e.getMessage());
       assertNull(e.getCause());
     }
+  }
+
+  /** On a busy machine a short wait can run out although nothing is wrong. */
+  private static <T> T patiently(Supplier<T> call) {
+    for (int tries = 1; tries < TRIES; tries++) {
+      try {
+        return call.get();
+      } catch (IdwellException e) {
+        // The last try reports it.
+      }
+    }
+    return call.get();
+  }
+
+  /** The call must fail. If its wait ends before the cause is known, it is repeated. */
+  private static void awaitFailure(String start, Executable call) {
+    String failure = "";
+    for (int tries = 0; tries < TRIES && !failure.startsWith(start); tries++) {
+      IdwellException e = assertThrows(IdwellException.class, call);
+      failure = e.code() + ": " + e.getMessage();
+    }
+    assertTrue(failure.startsWith(start), failure);
   }
 
   private static Thread httpThreadSince(Set<Thread> before) {

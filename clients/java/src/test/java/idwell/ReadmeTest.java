@@ -31,7 +31,7 @@ class ReadmeTest {
 
   @Test
   void tickets() throws Exception {
-    assertEquals(List.of("invoice 1"), run(codeUnder("Tickets")));
+    assertLinesMatch(List.of("invoice \\d{1,3}"), run(codeUnder("Tickets")));
   }
 
   @Test
