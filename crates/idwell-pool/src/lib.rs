@@ -67,6 +67,9 @@ pub use crate::options::{
 pub use crate::protocol::remote::{LentSpan, SpanRequest};
 pub use crate::recovery::{Advanced, PoolCheck};
 pub use crate::sql::sql_uuid7_generator;
+#[cfg(feature = "sqlite")]
+#[doc(hidden)]
+pub use crate::store::expect_another_sqlite;
 #[doc(hidden)]
 pub use crate::store::server_schemes;
 

@@ -47,9 +47,10 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-    /// Fills the caches now. A fork while another thread was filling one would leave it locked in the child.
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        idwell_pool::expect_another_sqlite();
+        // This fills the caches. A fork while another thread was filling one would leave it locked in the child.
         crate::convert::uuid(&crate::sys::new_uuid(module.py(), idwell::Uuid::nil())?)?;
         crate::convert::datetime(module.py(), idwell::Timestamp::now()).map(drop)
     }

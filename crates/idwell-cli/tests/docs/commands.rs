@@ -44,6 +44,11 @@ fn prepare(page: &Page, shell: &Shell) {
                  INSERT INTO orders VALUES (175928847299117063), (175928847299117063)",
             );
         }
+        "docs/stores/sqlite.md" => {
+            shell.home.run("pool create orders twitter --store sqlite:app.db").lines();
+            let application = rusqlite::Connection::open(shell.home.path("app.db")).unwrap();
+            application.execute_batch("CREATE TABLE users (id)").unwrap();
+        }
         "docs/backfill.md" => file("orders.csv", "id,created_at\n1,2012-05-26T10:00:00Z\n"),
         "docs/recipes/backfill.md" => {
             tables(

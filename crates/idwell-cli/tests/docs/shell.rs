@@ -151,7 +151,7 @@ impl Drop for Shell {
 
 /// A page must not lead the test to a server that the test did not start.
 fn refuse_other_addresses(line: &str) {
-    let known = ["--resp 127.0.0.1:6379", "--http 127.0.0.1:7480", DESTINATION];
+    let known = ["--resp 127.0.0.1:6379", "--http 127.0.0.1:7480", "--store sqlite:app.db", DESTINATION];
     let rest = known.iter().fold(line.to_owned(), |rest, address| rest.replace(address, ""));
     let words: Vec<_> = rest.split_whitespace().map(|word| word.trim_matches(['\'', '"'])).collect();
     let names_no_server = |words: &[&str]| {

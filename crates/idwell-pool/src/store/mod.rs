@@ -20,6 +20,8 @@ use std::time::{Duration, Instant};
 
 use idwell::{Error, Result, Timestamp};
 
+#[cfg(feature = "sqlite")]
+pub use self::sqlite::sharing::expect_another_sqlite;
 use crate::record::History;
 
 /// A reading of a store's clock. The true time is from `time` to `resolution` after it.

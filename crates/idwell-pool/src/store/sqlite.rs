@@ -5,6 +5,7 @@
 
 mod damage;
 mod place;
+pub(super) mod sharing;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -75,22 +76,28 @@ impl Sqlite {
         })
     }
 
-    /// True for our database, false for one never used, and an error for a cut one or anyone else's.
+    /// True for our database, false for one never used, and an error for a cut one, anyone else's or one unsafely shared.
     fn is_ours(&self, db: &Connection) -> Result<bool> {
-        let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema), page_count, page_size \
+        let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema), page_count, page_size, \
+                     (SELECT count(*) FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*') > 1 \
                      FROM pragma_application_id, pragma_user_version, pragma_page_count, pragma_page_size";
         // Until the statement ends, it holds SQLite's read lock: any hot journal has been rolled back, and no
         // writer can change the file's length.
         let marks = db.query_row(query, [], |row| {
-            let (id, version, tables, pages, page_bytes): (i32, i64, i64, u32, u32) = row.try_into()?;
-            Ok(((id, version, tables), damage::check_length(&self.place.path, pages, page_bytes)))
+            let (id, version, tables, pages, page_bytes, is_shared): (i32, i64, i64, u32, u32, bool) =
+                row.try_into()?;
+            let fitness = damage::check_length(&self.place.path, pages, page_bytes);
+            Ok((
+                (id, version, tables),
+                if is_shared { fitness.and_then(|()| sharing::check()) } else { fitness },
+            ))
         });
         match marks.map_err(explain)? {
             ((APPLICATION_ID, version, _), _) if version > FORMAT as i64 => {
                 Err(newer_format("the file", version as u64))
             }
-            ((APPLICATION_ID, ..), length) => length.map(|()| true),
-            ((0, 0, 0), length) => length.map(|()| false),
+            ((APPLICATION_ID, ..), fitness) => fitness.map(|()| true),
+            ((0, 0, 0), fitness) => fitness.map(|()| false),
             _ => Err(damage::not_ours()),
         }
     }
