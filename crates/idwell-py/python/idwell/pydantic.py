@@ -43,9 +43,15 @@ class AsText:
                 # Pydantic's own error has the revealed ID as its input.
                 raise InvalidId(error.errors()[0]["msg"]) from None
 
+        def write(id: object) -> str:
+            # In a union with str, a client's own digits would come back as the token of that ID.
+            if not isinstance(id, source):
+                raise InvalidId(f"expected {source.__name__}, not {type(id).__name__}")
+            return wire.write(id)
+
         # This has the constraints and validators that come before AsText. Pydantic has no schema for the other types.
-        inner = handler(source) if source in (int, UUID) else core_schema.any_schema()
-        as_text = core_schema.plain_serializer_function_ser_schema(wire.write, when_used="json")
+        inner = handler(source if source in (int, UUID) else Any)
+        as_text = core_schema.plain_serializer_function_ser_schema(write, when_used="json")
         return core_schema.with_info_wrap_validator_function(validate, inner, serialization=as_text)
 
     def __get_pydantic_json_schema__(self, schema: object, handler: GetJsonSchemaHandler) -> dict[str, Any]:

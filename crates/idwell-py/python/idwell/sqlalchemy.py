@@ -1,9 +1,11 @@
 """A column for SQLAlchemy's ORM."""
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from sqlalchemy import BigInteger, Insert
+from sqlalchemy import BigInteger, Compiled, Insert, Table
 from sqlalchemy.orm import MappedColumn, mapped_column
+from sqlalchemy.sql.visitors import iterate
 
 from idwell import InvalidArgument, Pool
 
@@ -15,12 +17,23 @@ def pool_column(pool: Pool, **options: Any) -> MappedColumn[Any]:  # noqa: ANN40
     if not isinstance(pool, Pool):
         raise TypeError(f"pool_column takes a pool from idwell.pool(name), not {type(pool).__name__}")
 
+    # This is called for each row, so a statement is searched only once.
+    verdicts: WeakKeyDictionary[Compiled, bool] = WeakKeyDictionary()
+
     def issue(context: Any) -> int:  # noqa: ANN401
-        statement = getattr(context.compiled, "statement", None)
-        if isinstance(statement, Insert) and statement.select is not None:
+        compiled = context.compiled
+        if compiled is not None and compiled not in verdicts:
+            verdicts[compiled] = _selects_into(compiled, context.current_column.table)
+        if compiled is not None and verdicts[compiled]:
             raise InvalidArgument(
                 "INSERT ... SELECT would give all its rows the same ID; select the rows first, and insert them as a list"
             )
         return pool()
 
     return mapped_column(BigInteger, autoincrement=False, insert_default=issue, **options)
+
+
+def _selects_into(compiled: Compiled, table: Table) -> bool:
+    """Whether any part of the statement, such as a CTE or a lambda, is an INSERT ... SELECT into the table."""
+    inserts = (part for part in iterate(compiled.statement) if isinstance(part, Insert))
+    return any(insert.select is not None and insert.table.is_derived_from(table) for insert in inserts)

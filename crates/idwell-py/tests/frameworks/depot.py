@@ -53,6 +53,17 @@ class Label(models.Model):
     parcel = models.OneToOneField(Parcel, models.CASCADE, to_field="number", primary_key=True)
 
 
+class Crate(models.Model):
+    id = PoolField(_POOL, primary_key=True, tokens=ORDERS)
+    code = models.TextField(unique=True)
+
+
+class Pallet(models.Model):
+    name = models.TextField(primary_key=True)
+    number = PoolField(_POOL, null=True, editable=True, tokens=NUMBERS)
+    crate = models.ForeignKey(Crate, models.CASCADE, to_field="code", null=True)
+
+
 class Line(models.Model):
     pk = models.CompositePrimaryKey("order_id", "position")
     order = models.ForeignKey(Order, models.CASCADE, related_name="lines")

@@ -14,7 +14,7 @@ from django.urls.resolvers import RegexPattern, URLResolver
 import idwell
 from idwell.django import PoolField, id_converter
 
-from .depot import ORDERS, Item, Order, Parcel, RushOrder, tables  # noqa: F401
+from .depot import ORDERS, Item, Order, Pallet, Parcel, RushOrder, tables  # noqa: F401
 from .keys import SECRET, mistyped
 
 with_tables = pytest.mark.usefixtures("tables")
@@ -83,6 +83,20 @@ def test_a_form_shows_the_field_only_if_it_is_editable() -> None:
     assert form({"number": ""}).save().number > 2**53
     assert "already exists" in form({"number": str(ID)}).errors["number"][0]
     assert form({"number": ""}, instance=Parcel.objects.get(number=ID)).save().number == ID
+
+
+@with_tables
+def test_saving_an_instance_that_lacks_its_rows_id_leaves_the_id_in_the_row() -> None:
+    number = Pallet.objects.create(name="a").number
+    Pallet(name="a").save()
+    assert Pallet.objects.get().number == number > 2**53
+
+    Pallet.objects.update(number=None)
+    stale = Pallet.objects.get()
+    Pallet.objects.update(number=7)
+    stale.save()
+    stale.save(update_fields=["number"])
+    assert Pallet.objects.get().number == 7
 
 
 @with_tables

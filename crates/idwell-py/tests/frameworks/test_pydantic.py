@@ -6,7 +6,8 @@ import uuid
 from typing import Annotated
 
 import pytest
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, TypeAdapter, ValidationError
+from pydantic_core import PydanticSerializationError
 
 import idwell
 from idwell.pydantic import AsText
@@ -99,3 +100,18 @@ def test_a_constraint_holds_wherever_it_is_written_and_its_error_hides_the_id() 
     with pytest.raises(ValidationError, match="3 validation errors") as caught:
         Order(**dict.fromkeys(Order.model_fields, ORDERS.hide(ID)))
     assert str(ID) not in caught.value.json()
+
+
+@pytest.mark.parametrize("make", [idwell.ulid, idwell.objectid])
+def test_no_check_is_dropped_for_the_types_that_pydantic_does_not_know(make: object) -> None:
+    id, seen = make(), []
+    adapter = TypeAdapter(Annotated[type(id), AfterValidator(lambda id: seen.append(id) or id), AsText(ORDERS)])
+    assert [adapter.validate_python(ORDERS.hide(id))] == seen == [id]
+    with pytest.raises(PydanticSerializationError, match="unknown type"):
+        TypeAdapter(Annotated[type(id), Field(gt=id), AsText(ORDERS)])
+
+
+def test_a_string_in_a_union_does_not_become_a_token() -> None:
+    adapter = TypeAdapter(Annotated[int, AsText(ORDERS)] | str)
+    assert json.loads(adapter.dump_json(adapter.validate_python("123"))) == "123"
+    assert json.loads(adapter.dump_json(123)) == ORDERS.hide(123)

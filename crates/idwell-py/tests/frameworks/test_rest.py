@@ -5,6 +5,7 @@ from typing import Any
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.http import QueryDict
 from django.test import RequestFactory
 from django.urls import path, register_converter
 from rest_framework import serializers
@@ -13,7 +14,20 @@ import idwell
 from idwell.django import id_converter
 from idwell.django.rest import IdField, IdModelSerializer, IdRelatedField
 
-from .depot import NUMBERS, ORDERS, Invoice, Item, Label, Line, Order, Parcel, RushOrder, tables  # noqa: F401
+from .depot import (  # noqa: F401
+    NUMBERS,
+    ORDERS,
+    Crate,
+    Invoice,
+    Item,
+    Label,
+    Line,
+    Order,
+    Pallet,
+    Parcel,
+    RushOrder,
+    tables,
+)
 from .keys import mistyped
 
 ID = 1926791234567890123
@@ -163,3 +177,27 @@ def test_a_token_of_another_kind_names_no_object(item: Item) -> None:
     sent = ORDERS.hide(idwell.ulid())
     with pytest.raises(serializers.ValidationError, match=f'No object has the ID "{sent}"'):
         serializer(Item, ["order"])().run_validation({"order": sent})
+
+
+@pytest.mark.parametrize("id", [uuid.UUID(int=7), idwell.ulid(), idwell.objectid(), 2**63], ids=range(4))
+def test_a_token_that_a_bigint_cannot_hold_is_refused_before_it_is_saved(id: object) -> None:
+    with pytest.raises(serializers.ValidationError, match="another kind of ID"):
+        serializer(Pallet, ["number"])().run_validation({"number": NUMBERS.hide(id)})
+
+
+@pytest.mark.usefixtures("tables")
+@pytest.mark.parametrize("partial", [False, True])
+@pytest.mark.parametrize("data", [{"number": None}, QueryDict("number=")], ids=["null", "empty box"])
+def test_an_empty_value_leaves_a_row_its_id(data: object, partial: bool) -> None:
+    pallet = Pallet.objects.create(name="a")
+    sent = {"number": NUMBERS.hide(pallet.number)}
+    received = serializer(Pallet, ["number"])(pallet, data=data, partial=partial)
+    received.is_valid(raise_exception=True)
+    received.save()
+    assert received.data == serializer(Pallet, ["number"])(Pallet.objects.get()).data == sent
+
+
+@pytest.mark.usefixtures("tables")
+def test_the_choices_of_a_relation_by_another_column_hide_the_key() -> None:
+    Crate.objects.create(code="A")
+    assert serializer(Pallet, ["crate"])().fields["crate"].choices == {"A": "A"}

@@ -60,7 +60,10 @@ class PoolField(models.BigIntegerField):
             super().save_form_data(instance, data)
 
     def pre_save(self, model_instance: models.Model, add: bool) -> object:
-        if add and getattr(model_instance, self.attname) is None:
+        if getattr(model_instance, self.attname) is None:
+            if not add:
+                # The row may have an ID that this instance does not know of, and keeps it.
+                return models.F(self.name)
             setattr(model_instance, self.attname, self.pool())
         return super().pre_save(model_instance, add)
 

@@ -40,6 +40,10 @@ class _Hyperlink(_WithLabel, serializers.HyperlinkedRelatedField):
     pass
 
 
+class _Slug(_WithLabel, serializers.SlugRelatedField):
+    pass
+
+
 class IdField(_WithWire, serializers.Field):
     """An integer ID as a decimal string; or with `tokens`, any ID that they can hide as its public ID."""
 
@@ -48,6 +52,20 @@ class IdField(_WithWire, serializers.Field):
 
     def to_internal_value(self, data: object) -> object:
         return self._read(data)
+
+
+class _PoolId(IdField):
+    """For a `PoolField` itself."""
+
+    def validate_empty_values(self, data: object) -> Any:
+        # A null or an empty box counts as not sent, so that a row keeps its ID.
+        return super().validate_empty_values(serializers.empty if data is None and self.allow_null else data)
+
+    def to_internal_value(self, data: object) -> object:
+        id = self._read(data)
+        if not isinstance(id, int) or id > PoolField.MAX_BIGINT:
+            raise serializers.ValidationError("the token holds another kind of ID", code="invalid")
+        return id
 
 
 class IdRelatedField(_WithWire, _WithLabel):
@@ -85,7 +103,7 @@ class IdModelSerializer(serializers.ModelSerializer):
             return field_class, options
         options.pop("min_value", None)
         options.pop("max_value", None)
-        return IdField, {**options, "tokens": model_field.tokens}
+        return _PoolId, {**options, "tokens": model_field.tokens}
 
     def build_relational_field(self, field_name: str, relation_info: Any) -> tuple[type, dict[str, Any]]:
         field_class, options = super().build_relational_field(field_name, relation_info)
@@ -146,7 +164,7 @@ def _related(field_class: type, options: dict[str, Any], target: Any) -> tuple[t
         return field_class, options
     source = _pool_field(target)
     if source is None:
-        return field_class, options
+        return (_Slug if field_class is serializers.SlugRelatedField else field_class), options
     options.pop("slug_field", None)
     to_field = "pk" if target.primary_key else target.name
     if options.get("read_only"):
