@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use idwell::{Id, public};
+use idwell::{Id, Kind, public};
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyString};
@@ -33,6 +33,14 @@ fn id_of(value: &Object, parse: impl FnOnce(&str) -> idwell::Result<Id>) -> PyRe
         }
         _ => Err(convert::wrong_type(value, "an int, a uuid.UUID, a Ulid, an ObjectId or the text of one")),
     }
+}
+
+/// The kind, unless a secret was put in its place.
+fn checked_kind(kind: &Object) -> PyResult<Kind> {
+    if kind.cast::<PyString>().is_ok_and(|text| public::Secrets::may_be_in(&text.to_string_lossy())) {
+        return Err(raise(idwell::Error::argument("a text that looks like a secret is not a kind")));
+    }
+    kind_of(kind)
 }
 
 /// A class that holds secrets. It never changes, so it is its own copy.
@@ -108,7 +116,7 @@ keyed! {
         #[new]
         #[pyo3(signature = (secrets, prefix, kind=None))]
         fn new(secrets: &Secrets, prefix: String, kind: Option<&Object>) -> PyResult<Self> {
-            let kind = kind.map(kind_of).transpose()?;
+            let kind = kind.map(checked_kind).transpose()?;
             let tokens = public::Tokens::new(&secrets.0, &prefix)
                 .and_then(|tokens| kind.iter().try_fold(tokens, public::Tokens::only))
                 .map_err(raise)?;
@@ -148,7 +156,7 @@ keyed! {
     SameShape {
         #[new]
         fn new(secrets: &Secrets, prefix: String, kind: &Object) -> PyResult<Self> {
-            let kind = kind_of(kind)?;
+            let kind = checked_kind(kind)?;
             let shape = public::SameShape::new(&secrets.0, &prefix, &kind).map_err(raise)?;
             Ok(Self { shape, prefix, kind: kind.to_string() })
         }

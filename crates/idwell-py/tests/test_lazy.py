@@ -176,10 +176,11 @@ def test_wrong_arguments_are_named(store: idwell.Connection) -> None:
     with pytest.raises(TypeError, match="a pool's name"):
         idwell.pool(None)
     for name in (idwell.pool, idwell.series):
-        with pytest.raises(
-            idwell.InvalidArgument, match=r"^expected a pool's name, not a URL; give the URL as store=$"
-        ):
-            name("postgres://app:hunter2@localhost/ids")
+        for url in ("postgres://app:hunter2@localhost/ids", "host=localhost password=hunter2"):
+            with pytest.raises(
+                idwell.InvalidArgument, match=r"^expected a pool's name, not a URL; give the URL as store=$"
+            ):
+                name(url)
     with pytest.raises(idwell.InvalidArgument, match="wait"):
         idwell.pool("orders", wait=-1)()
 

@@ -65,7 +65,16 @@ def test_no_secret_is_shown_or_pickled() -> None:
         assert copy.deepcopy(holder) is copy.copy(holder) is holder
         with pytest.raises(TypeError, match="would hold a secret"):
             pickle.dumps(holder)
-    for misuse in (Secrets.read, tokens.hide, tokens.reveal, shape.reveal, lambda text: Secrets(text + "\ud800")):
+    for misuse in (
+        Secrets.read,
+        tokens.hide,
+        tokens.reveal,
+        shape.reveal,
+        lambda text: Secrets(text + "\ud800"),
+        lambda text: Tokens(secrets, text),
+        lambda text: Tokens(secrets, "ord", text),
+        lambda text: SameShape(secrets, "ord", f"pool:{text}"),
+    ):
         with pytest.raises(idwell.Error) as caught:
             misuse(OLD)
         assert OLD[:8] not in repr(caught.value)

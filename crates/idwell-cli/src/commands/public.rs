@@ -84,9 +84,12 @@ impl Args {
             return Err(Error::id("one of the IDs is empty"));
         }
         let reads_input = self.ids.is_empty() || self.ids == ["-"];
-        if reads_input && self.secret_file == Path::new("/dev/stdin") {
+        if reads_input && is_standard_input(&self.secret_file) {
             return Err(Error::argument("the secrets and the IDs cannot both come from standard input")
                 .with_help("give the IDs as arguments"));
+        }
+        if self.kind.as_ref().is_some_and(|kind| Secrets::may_be_in(&kind.to_string())) {
+            return Err(Error::argument("a text that looks like a secret is not a pool's name"));
         }
         let secrets = Secrets::read(&self.secret_file)?;
         let tokens = || Tokens::new(&secrets, &self.prefix);
@@ -98,4 +101,18 @@ impl Args {
             None => tokens().map(Form::Tokens),
         }
     }
+}
+
+/// Under any of its names, such as /dev/fd/0.
+#[cfg(unix)]
+fn is_standard_input(path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+
+    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+    identity(path).is_some_and(|file| Some(file) == identity(Path::new("/dev/stdin")))
+}
+
+#[cfg(not(unix))]
+fn is_standard_input(_: &Path) -> bool {
+    false
 }

@@ -90,6 +90,7 @@ fn a_bad_file_of_secrets_is_named_and_not_shown() {
     for (text, words) in [
         (String::new(), "no secret"),
         (SECRET[..40].into(), "too short"),
+        (SECRET.repeat(2), "a line break may be missing"),
         (SECRET[..8].repeat(8), "weak"),
         (SECRET.repeat(2000), "64 KiB"),
     ] {
@@ -127,10 +128,33 @@ fn a_wrapper_says_what_digits_are_and_bare_ones_past_an_integers_length_are_refu
 }
 
 #[test]
+fn a_wrapper_of_another_type_than_the_stated_kind_is_refused() {
+    let home = home();
+    for form in ["--as ticket", "--as ticket --same-shape"] {
+        let hide = |text: &str| home.feed(&format!("hide {FLAGS} {form}"), text);
+        let refused = hide(&format!("ObjectId(\"{:024}\")", 7));
+        assert!(
+            refused.status == Some(1) && refused.stderr.contains("not of the kind"),
+            "{}",
+            refused.stderr
+        );
+        assert_eq!(hide("NumberLong(\"7\")").lines(), hide("7").lines());
+    }
+}
+
+#[test]
+fn several_integers_in_one_argument_are_not_taken_for_a_secret() {
+    let ids = ["175928847299117063"; 3].join(" ");
+    let outcome = finish(home().command(&format!("hide {FLAGS}")).arg(&ids));
+    assert!(outcome.stderr.contains(&format!("\"{ids}\" is not an integer")), "{}", outcome.stderr);
+}
+
+#[test]
 fn a_misplaced_secret_is_not_shown() {
     let (home, split) = (home(), format!("{} {}", &SECRET[..32], &SECRET[32..]));
     for outcome in [
         home.run(&format!("hide 7 {FLAGS} --as {SECRET}")),
+        home.run(&format!("hide 7 {FLAGS} --as pool:{SECRET}")),
         home.run(&format!("secret {SECRET}")),
         home.feed(&format!("hide {FLAGS}"), split),
     ] {
@@ -142,5 +166,8 @@ fn a_misplaced_secret_is_not_shown() {
 fn a_call_that_would_pass_with_nothing_done_is_refused() {
     let home = home();
     finish(home.command(&format!("reveal {FLAGS}")).arg("")).assert_refused(1, "empty");
-    home.run("hide --secret-file /dev/stdin --prefix ord").assert_refused(2, "standard input");
+    for name in ["/dev/stdin", "/dev/fd/0"] {
+        home.feed(&format!("hide --secret-file {name} --prefix ord"), SECRET)
+            .assert_refused(2, "standard input");
+    }
 }

@@ -67,7 +67,7 @@ class _Lazy(ABC, Generic[Issuer]):
     def __init__(self, name: str, store: str | None, options: Mapping[str, Any]) -> None:
         if not isinstance(name, str):
             raise TypeError(f"expected a pool's name, not {type(name)}")
-        if "://" in name:
+        if "://" in name or "password=" in name:
             # A repr or a migration would show its password.
             raise InvalidArgument("expected a pool's name, not a URL; give the URL as store=")
         if not isinstance(store, str | None):

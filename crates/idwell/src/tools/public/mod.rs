@@ -36,6 +36,7 @@ pub use self::shape::SameShape;
 pub use self::tokens::Tokens;
 use crate::base::bits::Bits;
 use crate::base::text::quoted;
+use crate::formats::common::format::Format;
 use crate::tools::inspect::unwrap::unwrap;
 use crate::{Error, Id, Kind, Result};
 
@@ -61,10 +62,15 @@ fn check_is(kind: &Kind, id: &Id) -> Result<()> {
     if kind.admits(id) { Ok(()) } else { Err(kind.refusal(id)) }
 }
 
-/// Reads `text` as `kind`, without any quotes or call around it.
+/// Reads `text` as `kind`, without any quotes or call around it. A call that names another type is refused.
 fn parse_as(kind: &Kind, text: &str) -> Result<Id> {
     refuse_secret(text)?;
-    kind.resolve()?.parse(unwrap(text).0)
+    let (kind, (bare, label)) = (kind.resolve()?, unwrap(text));
+    let type_of = |format: &'static Format| discriminant(&format.id(Bits::default()));
+    if label.is_some_and(|label| type_of(label.format()) != type_of(kind.format)) {
+        return Err(Error::id(format!("{} is not of the kind {}", quoted(text), kind.name())));
+    }
+    kind.parse(bare)
 }
 
 /// A secret that was put in an ID's place must not come back in a message.

@@ -117,10 +117,14 @@ impl Secrets {
     }
 
     /// Whether `text` has more hex digits in a row than any ID, spaces apart, so that no message should show it.
+    /// Decimal digits alone are a list of integers.
     #[doc(hidden)]
     pub fn may_be_in(text: &str) -> bool {
         const MOST_IN_AN_ID: usize = 40;
-        let is_long = |run: &str| run.bytes().filter(u8::is_ascii_hexdigit).count() > MOST_IN_AN_ID;
+        let is_long = |run: &str| {
+            run.bytes().filter(u8::is_ascii_hexdigit).count() > MOST_IN_AN_ID
+                && run.bytes().any(|c| c.is_ascii_alphabetic())
+        };
         text.len() > MOST_IN_AN_ID
             && text.split(|c: char| !c.is_ascii_hexdigit() && !c.is_whitespace()).any(is_long)
     }
@@ -159,7 +163,11 @@ fn decode(line: &[u8], secret: &mut Secret) -> Result<(), &'static str> {
     for (byte, pair) in secret.iter_mut().zip(line.chunks(2)) {
         *byte = digit(pair[0])? << 4 | digit(pair[1])?;
     }
-    if line.len() > 2 * BYTES { Err("it is too long") } else { Ok(()) }
+    match line.len() - 2 * BYTES {
+        0 => Ok(()),
+        extra if extra == 2 * BYTES => Err("it is as long as two, so a line break may be missing"),
+        _ => Err("it is too long"),
+    }
 }
 
 /// Whether a person typed it, or wrote out a text in hex. The hash of a weak password cannot be told from a good secret.

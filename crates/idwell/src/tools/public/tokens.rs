@@ -150,7 +150,7 @@ impl Tokens {
                 return Err(Error::id(message).with_help("name its kind, or convert it to one of these"));
             }
         };
-        parse_as(kind, bare)
+        parse_as(kind, text)
     }
 
     fn check_kind(&self, id: &Id) -> Result<()> {
