@@ -41,7 +41,7 @@ def test_an_open_generator_reserves_no_more_while_the_tables_are_there() -> None
         assert invoices.generate() == 2
 
 
-def test_sqlites_own_statistics_are_no_applications_table() -> None:
+def test_sqlites_statistics_and_a_backup_tools_tables_are_no_applications() -> None:
     idwell.connect(STORE).create("invoices", "ticket")
-    execute("ANALYZE")
+    execute("CREATE TABLE _litestream_seq (id, seq); CREATE TABLE _litestream_lock (id); ANALYZE")
     assert idwell.pool("invoices", store=STORE)() == 1

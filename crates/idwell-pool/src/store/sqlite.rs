@@ -78,8 +78,10 @@ impl Sqlite {
 
     /// True for our database, false for one never used, and an error for a cut one, anyone else's or one unsafely shared.
     fn is_ours(&self, db: &Connection) -> Result<bool> {
+        // Litestream keeps tables in each file that it backs up, but runs in a process of its own.
         let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema), page_count, page_size, \
-                     (SELECT count(*) FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*') > 1 \
+                     (SELECT count(*) FROM sqlite_schema WHERE type = 'table' \
+                      AND name NOT GLOB 'sqlite_*' AND name NOT GLOB '_litestream_*') > 1 \
                      FROM pragma_application_id, pragma_user_version, pragma_page_count, pragma_page_size";
         // Until the statement ends, it holds SQLite's read lock: any hot journal has been rolled back, and no
         // writer can change the file's length.
