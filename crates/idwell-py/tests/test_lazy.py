@@ -176,7 +176,7 @@ def test_wrong_arguments_are_named(store: idwell.Connection) -> None:
     with pytest.raises(TypeError, match="a pool's name"):
         idwell.pool(None)
     for name in (idwell.pool, idwell.series):
-        for url in ("postgres://app:hunter2@localhost/ids", "host=localhost password=hunter2"):
+        for url in ("postgres://app:hunter2@localhost/ids", "host=h Password = hunter2", "app:hunter2@tcp(h)/ids"):
             with pytest.raises(
                 idwell.InvalidArgument, match=r"^expected a pool's name, not a URL; give the URL as store=$"
             ):

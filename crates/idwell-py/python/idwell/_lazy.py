@@ -4,6 +4,7 @@ import contextlib
 import copy
 import functools
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import timedelta
@@ -67,7 +68,7 @@ class _Lazy(ABC, Generic[Issuer]):
     def __init__(self, name: str, store: str | None, options: Mapping[str, Any]) -> None:
         if not isinstance(name, str):
             raise TypeError(f"expected a pool's name, not {type(name)}")
-        if "://" in name or "password=" in name:
+        if re.search(r"://|@|password\s*=", name, re.IGNORECASE):
             # A repr or a migration would show its password.
             raise InvalidArgument("expected a pool's name, not a URL; give the URL as store=")
         if not isinstance(store, str | None):

@@ -1,6 +1,7 @@
 """An annotation for Pydantic 2 that sends IDs as strings or as public IDs, and reads them back."""
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any, final
 from uuid import UUID
 
@@ -45,7 +46,7 @@ class AsText:
 
         def write(id: object) -> str:
             # In a union with str, a client's own digits would come back as the token of that ID.
-            if not isinstance(id, source):
+            if not isinstance(id, Integral if source is int else source):
                 raise InvalidId(f"expected {source.__name__}, not {type(id).__name__}")
             return wire.write(id)
 

@@ -5,6 +5,7 @@ import re
 import uuid
 from typing import Annotated
 
+import numpy as np
 import pytest
 from pydantic import AfterValidator, BaseModel, Field, TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError
@@ -115,3 +116,7 @@ def test_a_string_in_a_union_does_not_become_a_token() -> None:
     adapter = TypeAdapter(Annotated[int, AsText(ORDERS)] | str)
     assert json.loads(adapter.dump_json(adapter.validate_python("123"))) == "123"
     assert json.loads(adapter.dump_json(123)) == ORDERS.hide(123)
+
+
+def test_numpys_integer_is_sent_like_any_other() -> None:
+    assert json.loads(TypeAdapter(Annotated[int, AsText(ORDERS)]).dump_json(np.int64(7))) == ORDERS.hide(7)

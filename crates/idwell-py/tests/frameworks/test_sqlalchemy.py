@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import pytest
-from sqlalchemy import create_engine, insert, lambda_stmt, select
+from sqlalchemy import create_engine, insert, lambda_stmt, select, update
 from sqlalchemy.exc import StatementError
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, Session, mapped_column
 
@@ -85,18 +85,21 @@ def test_an_insert_from_a_select_must_bring_its_own_ids(store: idwell.Connection
     with Session(engine) as session:
         session.execute(insert(Order), [{"id": 1}, {"id": 2}])
         copy = insert(Order).from_select(["id"], select(Order.id + 2))
+        copied = copy.returning(Order.id).cte()
         for statement in [
             copy,
             insert(Order.__table__).from_select(["id"], select(Order.id + 2)),
             select(Order).from_statement(copy.returning(Order)),
             lambda_stmt(lambda: insert(Order).from_select(["id"], select(Order.id + 2))),
-            select(copy.returning(Order.id).cte()),
+            select(copied),
+            update(Order.__table__).values(id=0).where(Order.id == copied.c.id),
             select(Order.id).add_cte(copy.cte()),
         ] * 2:
             with pytest.raises(StatementError, match="all its rows the same ID"):
                 session.execute(statement)
         session.execute(insert(Order).from_select(["id", "number"], select(Order.id + 2, Order.number + 10)))
-        assert session.scalars(select(Order.number).order_by(Order.id)).all() == [1, 2, 11, 12]
+        session.execute(insert(Order).values([{"id": 5, "number": 900}, {"id": 6}]))
+        assert session.scalars(select(Order.number).order_by(Order.id)).all() == [1, 2, 11, 12, 900, 3]
     engine.dispose()
 
 
