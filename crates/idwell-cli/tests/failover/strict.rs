@@ -44,8 +44,11 @@ fn only_a_strict_pool_covers_processes_that_are_paused_cut_off_or_gone() {
     absent.iter().for_each(|node| node.network(|proxy| proxy.point_at(standby.port())));
     paused.signal(Signal::CONT);
     cut_off.network(Proxy::heal);
-    for node in absent {
-        wait_until("an absent node goes on past the skip", || node.printed().last() > skipped);
+    for mut node in absent {
+        wait_until("an absent node goes on past the skip", || {
+            node.assert_running();
+            node.printed().last() > skipped
+        });
         invoices.push(node.end(Signal::TERM));
     }
 

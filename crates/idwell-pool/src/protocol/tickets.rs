@@ -115,8 +115,10 @@ impl<H: Host> Tickets<H> {
             if self.is_stopped {
                 self.stock.discard();
             }
-            if let Some(slot) = outcome? {
-                return Ok(slot);
+            let Some(slot) = outcome? else { continue };
+            match witness::later_view(&self.host, &self.pool, &self.view).await? {
+                Some(view) => self.view = view,
+                None => return Ok(slot),
             }
         }
         Err(lost_races(&self.pool))

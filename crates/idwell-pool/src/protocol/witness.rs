@@ -171,6 +171,16 @@ pub(super) fn remedy(pool: &Pool) -> String {
     )
 }
 
+/// A view to judge a strict pool by, if `view` would stop it and its era has ended.
+///
+/// A process can be paused between its look and its read of the pool, across a failover and the advance after it.
+pub(super) async fn later_view(host: &impl Host, pool: &Pool, view: &View) -> Result<Option<View>> {
+    if pool.record.strict_era.as_deref().zip(view.era_id()).is_none_or(|(trusted, era)| trusted == era) {
+        return Ok(None);
+    }
+    Ok(Some(history::look(host).await?).filter(|later| later.era_id() != view.era_id()))
+}
+
 /// Why the pool issues nothing until it is advanced, if that is so.
 pub(super) fn stop(pool: &Pool, slot: &Slot, view: &View) -> Option<Error> {
     let shortfall = pool.record.series.as_ref().and_then(|series| series.loss.as_ref());

@@ -111,6 +111,24 @@ fn a_strict_series_stops_at_every_change_of_history() {
 }
 
 #[test]
+fn a_generator_that_is_paused_anywhere_until_its_strict_series_is_advanced_is_not_stopped() {
+    at_every_request(|count| {
+        let store = Script::with_pool(&Kind::Ticket, &settings().strict(true));
+        let (mut clerk, paused) = (Clerk::new(&store, 1), Rc::clone(&store));
+        clerk.client.after_requests(count, move || {
+            paused.fail_over(&paused.back_up());
+            assert!(paused.client().advance(AdvanceOptions::new().skip(100)).unwrap());
+            paused.pass(ROLL_CALL_MS);
+        });
+        let first = clerk.next("a");
+        assert!(first.as_ref().err().is_none_or(|error| error.kind() != ErrorKind::Damaged), "{first:?}");
+        let was_paused = clerk.client.was_interrupted();
+        assert!(!was_paused || clerk.next("a").unwrap() > 100);
+        was_paused
+    });
+}
+
+#[test]
 fn a_number_that_a_move_overtakes_anywhere_is_void_or_copied() {
     at_every_request(|count| {
         let (here, there) = (series_store(), Rc::<Script>::default());

@@ -181,6 +181,25 @@ fn a_strict_pool_stops_at_every_change_of_history() {
 }
 
 #[test]
+fn a_generator_that_is_paused_anywhere_until_its_strict_pool_is_advanced_is_not_stopped() {
+    at_every_request(|count| {
+        let store = Script::with_pool(&Kind::Ticket, &PoolOptions::new().strict(true));
+        let client = store.client();
+        let (mut seller, paused) = (client.open(1), Rc::clone(&store));
+        client.after_requests(count, move || {
+            paused.fail_over(&paused.back_up());
+            assert!(paused.client().advance(AdvanceOptions::new().skip(100)).unwrap());
+            paused.pass(ROLL_CALL_MS);
+        });
+        let first = seller.order();
+        assert!(first.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::Store), "{first:?}");
+        let was_paused = client.was_interrupted();
+        assert!(!was_paused || seller.order().unwrap() > 100);
+        was_paused
+    });
+}
+
+#[test]
 fn a_give_back_below_an_empty_reservation_is_no_loss() {
     let store = ticket_store();
     let (mut single, mut blocks) = (store.client().open(1), store.client().open(10));

@@ -44,8 +44,15 @@ impl<H: Host> Counters<H> {
     /// Reads the history and the pool, and answers a roll call.
     async fn refresh(&mut self) -> Result<()> {
         self.view = history::look(&self.host).await?;
-        let pool = testify(&self.host, &self.view, &self.pool.name).await?;
-        self.adopt(pool)
+        for _ in 0..RACES {
+            let pool = testify(&self.host, &self.view, &self.pool.name).await?;
+            let outcome = self.adopt(pool);
+            match witness::later_view(&self.host, &self.pool, &self.view).await? {
+                Some(view) => self.view = view,
+                None => return outcome,
+            }
+        }
+        Err(history::moved())
     }
 
     /// Fails if `pool` grants nothing now. Numbers in hand go if it is stopped or changed.
