@@ -37,6 +37,28 @@ impl View {
     }
 }
 
+/// The era in which a reservation was made, or last compared with the store.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Seen {
+    era: Option<String>,
+    changes: u32,
+}
+
+impl Seen {
+    pub fn of(view: &View) -> Self {
+        Self { era: view.era_id().map(String::from), changes: view.era.as_ref().map_or(0, |era| era.changes) }
+    }
+
+    pub fn is_in(&self, era: Option<&str>) -> bool {
+        self.era.as_deref() == era
+    }
+
+    /// Whether `view` is of a later era. A thread that was paused can bring an earlier one than its siblings have seen.
+    pub fn is_before(&self, view: &View) -> bool {
+        !self.is_in(view.era_id()) && view.era.as_ref().is_none_or(|era| self.changes <= era.changes)
+    }
+}
+
 /// A view that reservations in quick succession share. Each is still confirmed.
 #[derive(Debug, Default)]
 pub(super) struct Recent(Option<Timestamp>);
@@ -145,6 +167,11 @@ pub(crate) async fn confirm(host: &impl Host, view: &View) -> Result<Option<Stor
         return Ok(None);
     }
     read_again(host, view).await?.map(Some).ok_or_else(moved)
+}
+
+/// Fails if the era `id` has ended. A process that was paused must not write over what a later era has recorded.
+pub(super) async fn check_era(host: &impl Host, id: &str) -> Result<()> {
+    if look(host).await?.era_id() == Some(id) { Ok(()) } else { Err(moved()) }
 }
 
 /// None if the history has changed.

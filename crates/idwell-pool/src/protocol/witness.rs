@@ -5,7 +5,7 @@
 use idwell::internal::words::printable;
 use idwell::{Error, ErrorKind, Result};
 
-use super::history::{self, View};
+use super::history::{self, Seen, View};
 use super::{Host, RACES, catalog, lost_races, read_slot, roll_call, swap_slot};
 use crate::record::{self, Era, FORMAT, Found, Loss, Pool, Shortfall, Slot};
 
@@ -14,14 +14,14 @@ use crate::record::{self, Era, FORMAT, Found, Loss, Pool, Shortfall, Slot};
 pub(super) struct Reached {
     pub end: u64,
     /// The last era in which the store was seen to have all of it.
-    era: Option<String>,
+    seen: Seen,
     /// The end that the store was seen to have gone back to. Later reservations by others would hide it.
     fell_to: Option<u64>,
 }
 
 impl Reached {
     pub fn new(end: u64, view: &View) -> Self {
-        Self { end, era: view.era_id().map(String::from), fell_to: None }
+        Self { end, seen: Seen::of(view), fell_to: None }
     }
 
     pub fn lowered_to(&self, end: u64) -> Self {
@@ -33,15 +33,18 @@ impl Reached {
     }
 
     pub fn is_cleared_in(&self, era: Option<&str>) -> bool {
-        self.era.as_deref() == era && self.fell_to.is_none()
+        self.seen.is_in(era) && self.fell_to.is_none()
     }
 
     /// Compares this with a slot that was read after it was known. Returns the end that the store fell to, if any.
     pub fn compare(&mut self, pool: &Pool, slot: &Slot, found: Option<u64>, view: &View) -> Option<u64> {
-        let found = found.filter(|_| self.era.as_deref() != view.era_id());
+        let is_new_era = self.seen.is_before(view);
+        let found = found.filter(|_| is_new_era);
         let lowest = pool.next_block(found.into_iter().chain(self.fell_to).fold(slot.end, u64::min));
         self.fell_to = (lowest < self.end).then_some(lowest);
-        self.era = view.era_id().map(String::from);
+        if is_new_era {
+            self.seen = Seen::of(view);
+        }
         self.fell_to
     }
 }
@@ -149,10 +152,7 @@ pub(super) async fn settle(host: &impl Host, view: &View, pool: &str, floor: u64
 }
 
 async fn record_found(host: &impl Host, pool: &str, old: Option<String>, found: Found) -> Result<bool> {
-    // A process that was paused must not write over the record of a later era.
-    if history::look(host).await?.era_id() != Some(&found.era) {
-        return Err(history::moved());
-    }
+    history::check_era(host, &found.era).await?;
     host.swap(record::found_key(pool), old, record::encode(&found)).await
 }
 

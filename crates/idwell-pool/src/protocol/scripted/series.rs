@@ -2,7 +2,7 @@
 
 use super::witnesses::{ROLL_CALL_MS, assert_stopped};
 use super::*;
-use crate::protocol::series::{Calendar, Counters, Desk};
+use crate::protocol::series::{Calendar, Counters, Desk, testify};
 
 const DAY_MS: i64 = 86_400_000;
 
@@ -126,6 +126,41 @@ fn a_generator_that_is_paused_anywhere_until_its_strict_series_is_advanced_is_no
         assert!(!was_paused || clerk.next("a").unwrap() > 100);
         was_paused
     });
+}
+
+#[test]
+fn a_thread_that_sleeps_through_a_lossless_failover_invents_no_lost_number() {
+    let store = series_store();
+    let mut sibling = Clerk::new(&store, 1);
+    let old_view = run(crate::protocol::history::look(&sibling.client)).unwrap();
+    store.fail_over(&store.back_up());
+    assert_fails(sibling.turn(), ErrorKind::Clock, "history changed");
+    store.pass(ROLL_CALL_MS);
+    assert_eq!(sibling.next("a").unwrap(), 1);
+
+    run(testify(&sibling.client, &old_view, POOL)).unwrap();
+    sibling.turn().unwrap();
+    assert_eq!(sibling.next("a").unwrap(), 2);
+}
+
+#[test]
+fn a_generator_that_sleeps_through_a_failover_hides_no_loss_from_a_late_witness() {
+    let store = series_store();
+    let fail_over = |store: &Rc<Script>, backup: &Records| {
+        store.fail_over(backup);
+        assert_fails(next(store, "a"), ErrorKind::Clock, "history changed");
+        store.pass(ROLL_CALL_MS);
+    };
+    fail_over(&store, &store.back_up());
+    let (mut sleeper, mut witness) = (Clerk::new(&store, 1), Clerk::new(&store, 1));
+    let (backup, paused) = (store.back_up(), Rc::clone(&store));
+    assert_eq!(witness.next("a").unwrap(), 1);
+    sleeper.client.before("get counter/", move || {
+        fail_over(&paused, &backup);
+        assert_eq!(next(&paused, "a").unwrap(), 1);
+    });
+    assert_fails(sleeper.next("a"), ErrorKind::Store, "history changed");
+    assert_stopped(witness.turn());
 }
 
 #[test]

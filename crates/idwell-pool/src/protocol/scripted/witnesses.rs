@@ -200,6 +200,27 @@ fn a_generator_that_is_paused_anywhere_until_its_strict_pool_is_advanced_is_not_
 }
 
 #[test]
+fn a_thread_that_sleeps_through_a_lossless_failover_invents_no_loss() {
+    at_every_request(|count| {
+        let store = ticket_store();
+        let lend = |server: &Client| run(crate::protocol::tickets::lend(server.clone(), server.pool(), 100));
+        let server = store.client();
+        let (sibling, paused) = (server.clone(), Rc::clone(&store));
+        lend(&server).unwrap();
+        server.after_requests(count, move || {
+            paused.fail_over(&paused.back_up());
+            assert_fails(lend(&sibling), ErrorKind::Clock, "history changed");
+            paused.pass(ROLL_CALL_MS);
+            lend(&sibling).unwrap();
+        });
+        lend(&server).ok();
+        let was_paused = server.was_interrupted();
+        assert!(!was_paused || lend(&server).unwrap().start > 200);
+        was_paused
+    });
+}
+
+#[test]
 fn a_give_back_below_an_empty_reservation_is_no_loss() {
     let store = ticket_store();
     let (mut single, mut blocks) = (store.client().open(1), store.client().open(10));

@@ -103,6 +103,9 @@ impl<H: Host> Counters<H> {
             let mut record =
                 CounterRecord::after(old.as_ref(), &series, random_name(&self.host), numbers.end);
             if let Some(era) = self.view.change().filter(|era| record.found_in(&era.id).is_none()) {
+                if record.found.is_some() {
+                    history::check_era(&self.host, &era.id).await?;
+                }
                 record.found = Some((era.id.clone(), start));
             }
             if self.host.swap(key.clone(), text, record::encode(&record)).await? {

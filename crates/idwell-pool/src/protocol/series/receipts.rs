@@ -10,7 +10,7 @@ use idwell::Result;
 
 use super::desk::Block;
 use crate::lock;
-use crate::protocol::history::{self, View};
+use crate::protocol::history::{self, Seen, View};
 use crate::protocol::{Host, RACES, catalog, retirement, roll_call, witness};
 use crate::record::{self, CounterRecord, Period, Pool, Shortfall};
 
@@ -25,15 +25,14 @@ struct Receipt {
     end: u64,
     /// The counter as that reservation left it, which tells this receipt from a later one with the same end.
     record: CounterRecord,
-    /// The last era in which it was compared with the store.
-    era: Option<String>,
+    seen: Seen,
     /// Whether the counter was below `end` when it was last read.
     is_doubted: bool,
 }
 
 impl Receipt {
     fn is_cleared_in(&self, era: Option<&str>) -> bool {
-        self.era.as_deref() == era && !self.is_doubted
+        self.seen.is_in(era) && !self.is_doubted
     }
 }
 
@@ -75,14 +74,14 @@ impl Receipts {
         period: Period,
         view: &View,
     ) {
-        let (mut pools, era) = (lock(&self.0), view.era_id().map(String::from));
+        let mut pools = lock(&self.0);
         let receipts = pools.entry(pool.into()).or_default();
         let new = Receipt {
             key: key.clone(),
             period,
             end: numbers.end,
             record: record.clone(),
-            era,
+            seen: Seen::of(view),
             is_doubted: false,
         };
         let old = receipts.iter().position(|receipt| receipt.key == *key).and_then(|at| receipts.remove(at));
@@ -129,10 +128,13 @@ pub(in crate::protocol) async fn testify(host: &impl Host, view: &View, name: &s
             None => Some(pool),
         };
         let Some(pool) = pool else { continue };
-        for (seen, short_by) in open.iter().zip(shortfalls) {
-            receipts.with(name, &seen.key, |receipt| {
-                if receipt == seen {
-                    (receipt.era, receipt.is_doubted) = (view.era_id().map(String::from), short_by > Some(0));
+        for (compared, short_by) in open.iter().zip(shortfalls) {
+            receipts.with(name, &compared.key, |receipt| {
+                if receipt == compared {
+                    receipt.is_doubted = short_by > Some(0);
+                    if receipt.seen.is_before(view) {
+                        receipt.seen = Seen::of(view);
+                    }
                 }
             });
         }
@@ -149,7 +151,7 @@ fn shortfall(pool: &Pool, view: &View, receipt: &Receipt, text: Result<Option<St
     // A counter that cannot be read issues nothing.
     let counter = text.ok()?.map(|text| CounterRecord::decode(&receipt.key, &text)).transpose().ok()?;
     let next = series.next_block(receipt.period, counter.as_ref());
-    let new_era = view.era_id().filter(|&era| receipt.era.as_deref() != Some(era));
+    let new_era = view.era_id().filter(|_| receipt.seen.is_before(view));
     let found = counter.zip(new_era).and_then(|(counter, era)| counter.found_in(era));
     (found.unwrap_or(next).min(next) < receipt.end).then(|| receipt.end.saturating_sub(next))
 }
