@@ -42,11 +42,14 @@ impl View {
 pub(super) struct Seen {
     era: Option<String>,
     changes: u32,
+    since_ms: i64,
 }
 
 impl Seen {
     pub fn of(view: &View) -> Self {
-        Self { era: view.era_id().map(String::from), changes: view.era.as_ref().map_or(0, |era| era.changes) }
+        let of_era =
+            |era: &Era| Self { era: Some(era.id.clone()), changes: era.changes, since_ms: era.since_ms };
+        view.era.as_ref().map(of_era).unwrap_or_default()
     }
 
     pub fn is_in(&self, era: Option<&str>) -> bool {
@@ -54,8 +57,11 @@ impl Seen {
     }
 
     /// Whether `view` is of a later era. A thread that was paused can bring an earlier one than its siblings have seen.
+    ///
+    /// A restore can set the count of changes back, and a clock can be wrong, so it is earlier only if both say so.
     pub fn is_before(&self, view: &View) -> bool {
-        !self.is_in(view.era_id()) && view.era.as_ref().is_none_or(|era| self.changes <= era.changes)
+        let is_earlier = |era: &Era| era.changes < self.changes && era.since_ms <= self.since_ms;
+        !self.is_in(view.era_id()) && !view.era.as_ref().is_some_and(is_earlier)
     }
 }
 

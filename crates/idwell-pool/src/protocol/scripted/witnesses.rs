@@ -221,6 +221,28 @@ fn a_thread_that_sleeps_through_a_lossless_failover_invents_no_loss() {
 }
 
 #[test]
+fn an_era_is_later_although_a_restore_has_set_its_count_of_changes_back() {
+    let store = ticket_store();
+    let lend = |server: &Client| run(crate::protocol::tickets::lend(server.clone(), server.pool(), 100));
+    let server = store.client();
+    lend(&server).unwrap();
+    let (sibling, paused, backup) = (server.clone(), Rc::clone(&store), store.back_up());
+    server.before("time", move || {
+        let lend_after_failover = |to: &Records, server: &Client| {
+            paused.fail_over(to);
+            assert_fails(lend(server), ErrorKind::Clock, "history changed");
+            paused.pass(ROLL_CALL_MS);
+            lend(server).unwrap()
+        };
+        lend_after_failover(&paused.back_up(), &sibling);
+        assert_eq!(lend_after_failover(&paused.back_up(), &sibling), 201..301);
+        assert_eq!(lend_after_failover(&backup, &paused.client()), 101..201);
+        lend(&paused.client()).unwrap();
+    });
+    assert_stopped(lend(&server));
+}
+
+#[test]
 fn a_give_back_below_an_empty_reservation_is_no_loss() {
     let store = ticket_store();
     let (mut single, mut blocks) = (store.client().open(1), store.client().open(10));
