@@ -29,7 +29,7 @@ mod secrets;
 mod shape;
 mod tokens;
 
-use std::mem::discriminant;
+use std::mem::{Discriminant, discriminant};
 
 pub use self::secrets::Secrets;
 pub use self::shape::SameShape;
@@ -37,7 +37,7 @@ pub use self::tokens::Tokens;
 use crate::base::bits::Bits;
 use crate::base::text::quoted;
 use crate::formats::common::format::Format;
-use crate::tools::inspect::unwrap::unwrap;
+use crate::tools::inspect::unwrap::{Label, unwrap};
 use crate::{Error, Id, Kind, Result};
 
 const LONGEST_PREFIX: usize = 32;
@@ -53,20 +53,29 @@ fn check_prefix(prefix: &str) -> Result<()> {
     )))
 }
 
+/// Which of [`Id`]'s variants a format's IDs are.
+fn type_of(format: &'static Format) -> Discriminant<Id> {
+    discriminant(&format.id(Bits::default()))
+}
+
 /// Fails unless `id` is one of `kind`.
 fn check_is(kind: &Kind, id: &Id) -> Result<()> {
     let kind = kind.resolve()?;
-    if discriminant(id) != discriminant(&kind.format.id(Bits::default())) {
+    if discriminant(id) != type_of(kind.format) {
         return Err(Error::id(format!("{id} is not of the kind {}", kind.name())));
     }
     if kind.admits(id) { Ok(()) } else { Err(kind.refusal(id)) }
 }
 
-/// Reads `text` as `kind`, without any quotes or call around it. A call that names another type is refused.
+/// Reads `text` as `kind`, without any quotes or call around it.
 fn parse_as(kind: &Kind, text: &str) -> Result<Id> {
     refuse_secret(text)?;
-    let (kind, (bare, label)) = (kind.resolve()?, unwrap(text));
-    let type_of = |format: &'static Format| discriminant(&format.id(Bits::default()));
+    parse_unwrapped(kind, text, unwrap(text))
+}
+
+/// Reads what was inside `text` as `kind`. A wrapper that names another type is refused.
+fn parse_unwrapped(kind: &Kind, text: &str, (bare, label): (&str, Option<Label>)) -> Result<Id> {
+    let kind = kind.resolve()?;
     if label.is_some_and(|label| type_of(label.format()) != type_of(kind.format)) {
         return Err(Error::id(format!("{} is not of the kind {}", quoted(text), kind.name())));
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::cipher::{Cipher, Half, Number};
-use super::{Secrets, check_is, check_prefix, echo, parse_as, refuse_secret};
+use super::{Secrets, check_is, check_prefix, echo, parse_unwrapped, refuse_secret};
 use crate::base::bits::{Bits, ones};
 use crate::base::codec::alphabet::Alphabet;
 use crate::base::text::quoted;
@@ -150,7 +150,7 @@ impl Tokens {
                 return Err(Error::id(message).with_help("name its kind, or convert it to one of these"));
             }
         };
-        parse_as(kind, text)
+        parse_unwrapped(kind, text, (bare, label))
     }
 
     fn check_kind(&self, id: &Id) -> Result<()> {
