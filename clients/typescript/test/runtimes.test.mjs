@@ -13,8 +13,11 @@ async function runInNode(code, url) {
 }
 
 test("the README's code runs", async (t) => {
-  const printed = await runInNode((await readmeCode()).node, await new Fake().listen(t));
-  assert.match(printed, /^\d{19}n 20\S+Z\n\d{1,3}n\n\{"id":"\d{19}"\} true\n$/);
+  // Each request is answered as the first, so one that a busy machine makes the client repeat gets the same tickets.
+  const fake = new Fake();
+  fake.fault = (url, init) => new Fake().fetch(url, init);
+  const printed = await runInNode((await readmeCode()).node, await fake.listen(t));
+  assert.match(printed, /^\d{19}n 20\S+Z\n1n\n\{"id":"\d{19}"\} true\n$/);
 });
 
 test("a call that waits keeps the process alive, and an open client does not", async (t) => {

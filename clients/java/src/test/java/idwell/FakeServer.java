@@ -51,6 +51,12 @@ final class FakeServer implements AutoCloseable {
     return new Answer(200, span(now, now + 30_000, epoch));
   }
 
+  /** A request that a busy machine makes a client repeat then gets the same tickets. */
+  Answer grantAsFirst(HttpExchange request) {
+    nextTicket = 1;
+    return grant(request);
+  }
+
   @Override
   public void close() {
     server.stop(0);

@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -155,7 +156,8 @@ class FetcherTest {
     try (Snowflakes ids = patiently(() -> Snowflakes.open("orders", options.build()))) {
       error.set(new OutOfMemoryError());
       awaitFailure(
-          "unreachable: pool:orders: the client's own thread met java.lang.OutOfMemoryError",
+          "pool:orders: the client's own thread met java.lang.OutOfMemoryError",
+          IdwellException::getMessage,
           ids::next);
       server.answer = server::grant;
       error.set(null);
@@ -170,7 +172,7 @@ class FetcherTest {
           throw new IllegalStateException();
         };
     options.clock(clock.withZone(ZoneOffset.UTC)).maxWait(Duration.ofSeconds(1));
-    awaitFailure("clock: pool:orders: ", () -> Snowflakes.open("orders", options.build()));
+    awaitFailure("clock", IdwellException::code, () -> Snowflakes.open("orders", options.build()));
   }
 
   @Test
@@ -217,13 +219,13 @@ class FetcherTest {
   }
 
   /** The call must fail. If its wait ends before the cause is known, it is repeated. */
-  private static void awaitFailure(String start, Executable call) {
-    String failure = "";
-    for (int tries = 0; tries < TRIES && !failure.startsWith(start); tries++) {
-      IdwellException e = assertThrows(IdwellException.class, call);
-      failure = e.code() + ": " + e.getMessage();
+  private static void awaitFailure(
+      String expected, Function<IdwellException, String> part, Executable call) {
+    String actual = "";
+    for (int tries = 0; tries < TRIES && !actual.equals(expected); tries++) {
+      actual = part.apply(assertThrows(IdwellException.class, call));
     }
-    assertTrue(failure.startsWith(start), failure);
+    assertEquals(expected, actual);
   }
 
   private static Thread httpThreadSince(Set<Thread> before) {

@@ -31,7 +31,7 @@ class ReadmeTest {
 
   @Test
   void tickets() throws Exception {
-    assertLinesMatch(List.of("invoice \\d{1,3}"), run(codeUnder("Tickets")));
+    assertEquals(List.of("invoice 1"), run(codeUnder("Tickets")));
   }
 
   @Test
@@ -54,6 +54,7 @@ class ReadmeTest {
     try (FakeServer server = new FakeServer();
         URLClassLoader loader =
             new URLClassLoader(new URL[] {folder.toUri().toURL()}, getClass().getClassLoader())) {
+      server.answer = server::grantAsFirst;
       compile(code.replace("http://127.0.0.1:7480", server.url()));
       System.setOut(new PrintStream(printed, true, UTF_8));
       loader.loadClass("Recipe").getMethod("run").invoke(null);
