@@ -18,7 +18,7 @@ def pool_column(pool: Pool, **options: Any) -> MappedColumn[Any]:  # noqa: ANN40
     if not isinstance(pool, Pool):
         raise TypeError(f"pool_column takes a pool from idwell.pool(name), not {type(pool).__name__}")
 
-    # This is called for each row, so a statement is searched only once.
+    # SQLAlchemy asks for each row's ID, and a statement need be searched only once.
     verdicts: WeakKeyDictionary[SQLCompiler, bool] = WeakKeyDictionary()
 
     def issue(context: Any) -> int:  # noqa: ANN401

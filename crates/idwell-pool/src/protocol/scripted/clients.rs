@@ -4,7 +4,7 @@ use super::snowflakes::{BAR_MS, Holder, flake_store};
 use super::*;
 use crate::protocol::remote::token::with_checksum;
 use crate::protocol::remote::{self, LentSpan, SpanRequest};
-use crate::protocol::{roll_call, tickets};
+use crate::protocol::roll_call;
 
 fn request(old: Option<&LentSpan>) -> SpanRequest {
     SpanRequest { token: old.map(|span| span.token.clone()), ..SpanRequest::default() }
@@ -279,11 +279,10 @@ fn a_clients_clock_is_held_to_the_stores_and_its_last_tick_to_the_cap() {
 fn the_server_that_lent_a_block_is_its_witness() {
     let store = ticket_store();
     let (server, backup) = (store.client(), store.back_up());
-    let lend = |server: &Client| run(tickets::lend(server.clone(), server.pool(), 100));
-    assert_eq!((lend(&server).unwrap(), lend(&server).unwrap()), (1..101, 101..201));
+    assert_eq!((server.lend(100).unwrap(), server.lend(100).unwrap()), (1..101, 101..201));
     store.fail_over(&backup);
     run(roll_call::answer(&server)).unwrap();
     store.pass(60_000);
-    assert_fails(lend(&store.client()), ErrorKind::Damaged, "lost");
+    assert_fails(store.client().lend(100), ErrorKind::Damaged, "lost");
     assert_eq!(store.slot().end, 201);
 }

@@ -12,6 +12,7 @@ mod witnesses;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,7 +23,7 @@ use super::memory::Memory;
 use super::relocation::{self, Destination};
 use super::standing::{self, Standing};
 use super::stock::Stock;
-use super::tickets::Tickets;
+use super::tickets::{Tickets, lend};
 use super::{Host, Keep, advance, alteration, catalog, retirement};
 use crate::live::run;
 use crate::record::{self, History, Pool, Slot};
@@ -165,6 +166,11 @@ impl Client {
 
     fn advance(&self, options: AdvanceOptions) -> Result<bool> {
         run(advance::advance(self, POOL, &options))
+    }
+
+    /// A block of tickets, as a server reserves one for a client.
+    fn lend(&self, size: u64) -> Result<Range<u64>> {
+        run(lend(self.clone(), self.pool(), size))
     }
 
     /// A ticket generator that has not yet had a turn.

@@ -203,19 +203,18 @@ fn a_generator_that_is_paused_anywhere_until_its_strict_pool_is_advanced_is_not_
 fn a_thread_that_sleeps_through_a_lossless_failover_invents_no_loss() {
     at_every_request(|count| {
         let store = ticket_store();
-        let lend = |server: &Client| run(crate::protocol::tickets::lend(server.clone(), server.pool(), 100));
         let server = store.client();
         let (sibling, paused) = (server.clone(), Rc::clone(&store));
-        lend(&server).unwrap();
+        server.lend(100).unwrap();
         server.after_requests(count, move || {
             paused.fail_over(&paused.back_up());
-            assert_fails(lend(&sibling), ErrorKind::Clock, "history changed");
+            assert_fails(sibling.lend(100), ErrorKind::Clock, "history changed");
             paused.pass(ROLL_CALL_MS);
-            lend(&sibling).unwrap();
+            sibling.lend(100).unwrap();
         });
-        lend(&server).ok();
+        server.lend(100).ok();
         let was_paused = server.was_interrupted();
-        assert!(!was_paused || lend(&server).unwrap().start > 200);
+        assert!(!was_paused || server.lend(100).unwrap().start > 200);
         was_paused
     });
 }
@@ -223,23 +222,22 @@ fn a_thread_that_sleeps_through_a_lossless_failover_invents_no_loss() {
 #[test]
 fn an_era_is_later_although_a_restore_has_set_its_count_of_changes_back() {
     let store = ticket_store();
-    let lend = |server: &Client| run(crate::protocol::tickets::lend(server.clone(), server.pool(), 100));
     let server = store.client();
-    lend(&server).unwrap();
+    server.lend(100).unwrap();
     let (sibling, paused, backup) = (server.clone(), Rc::clone(&store), store.back_up());
     server.before("time", move || {
         let lend_after_failover = |to: &Records, server: &Client| {
             paused.fail_over(to);
-            assert_fails(lend(server), ErrorKind::Clock, "history changed");
+            assert_fails(server.lend(100), ErrorKind::Clock, "history changed");
             paused.pass(ROLL_CALL_MS);
-            lend(server).unwrap()
+            server.lend(100).unwrap()
         };
         lend_after_failover(&paused.back_up(), &sibling);
         assert_eq!(lend_after_failover(&paused.back_up(), &sibling), 201..301);
         assert_eq!(lend_after_failover(&backup, &paused.client()), 101..201);
-        lend(&paused.client()).unwrap();
+        paused.client().lend(100).unwrap();
     });
-    assert_stopped(lend(&server));
+    assert_stopped(server.lend(100));
 }
 
 #[test]
